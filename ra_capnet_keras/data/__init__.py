@@ -1,0 +1,1 @@
+"""Records, bags and splits. Nothing here imports TensorFlow."""

@@ -1,0 +1,49 @@
+"""Grouping records into bags."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from ra_capnet_keras.data.native import read_native
+from ra_capnet_keras.data.records import Mention, Pair, Record
+
+MAX_MENTIONS = 1000
+
+
+class Bag(NamedTuple):
+    """An ordered entity pair, the sentences that mention it, and its relations; none is NA."""
+
+    pair: Pair
+    mentions: list[Mention]
+    relations: tuple[str, ...] = ()
+
+
+def make_bag(pair: Pair, records: Iterable[Record]) -> Bag:
+    """One pair's bag, which does not depend on the records' order.
+
+    Records with the same text and spans are one mention. Past `MAX_MENTIONS`, those with the
+    lowest digests are kept; the labels of all of them count.
+    """
+    records = list(records)
+    # Sorted, so that of two copies of a mention the one with types comes last, and stays.
+    by_place = {mention[:3]: mention for mention in sorted(record.mention for record in records)}
+    mentions = list(by_place.values())
+    if len(mentions) > MAX_MENTIONS:
+        mentions = heapq.nsmallest(MAX_MENTIONS, mentions, key=Mention.digest)
+    relations = {record.relation for record in records if record.relation is not None}
+    return Bag(pair, mentions, tuple(sorted(relations)))
+
+
+def group_into_bags(records: Iterable[Record]) -> list[Bag]:
+    """A bag for each pair, in order of first appearance."""
+    by_pair: dict[Pair, list[Record]] = defaultdict(list)
+    for record in records:
+        by_pair[record.pair].append(record)
+    return [make_bag(pair, group) for pair, group in by_pair.items()]
+
+
+def read_bags(path: str | Path, *, labelled: bool = True) -> list[Bag]:
+    """The bags of a data file. With `labelled=False`, labels are ignored and may be absent."""
+    return group_into_bags(read_native(Path(path), labelled=labelled))

@@ -1,0 +1,1 @@
+"""Metrics, thresholds and reports. Nothing here imports TensorFlow."""

@@ -1,0 +1,102 @@
+"""The held-out metric: every (pair, relation) ranked by score, against the distinct gold facts."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ra_capnet_keras.data.records import Pair, stable_hash
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Candidates from the best score down."""
+
+    scores: np.ndarray
+    correct: np.ndarray
+    facts: int
+    """All gold facts, including those of relations that the model cannot score."""
+
+    @cached_property
+    def precision(self) -> np.ndarray:
+        return np.cumsum(self.correct) / np.arange(1, len(self.correct) + 1)
+
+    @cached_property
+    def recall(self) -> np.ndarray:
+        return np.cumsum(self.correct) / max(self.facts, 1)
+
+    @cached_property
+    def f1(self) -> np.ndarray:
+        return 2 * np.cumsum(self.correct) / (np.arange(1, len(self.correct) + 1) + self.facts)
+
+    @property
+    def auc(self) -> float:
+        """The trapezoid area under the points, which start at the first rank, not at recall 0."""
+        heights = (self.precision[1:] + self.precision[:-1]) / 2
+        return float(np.sum(np.diff(self.recall) * heights))
+
+    @property
+    def max_f1(self) -> float:
+        return float(self.f1.max(initial=0))
+
+    def precision_at(self, rank: int) -> float | None:
+        """None if there are fewer candidates."""
+        return float(self.precision[rank - 1]) if rank <= len(self.correct) else None
+
+    def corners(self) -> np.ndarray:
+        """The ranks, from 0, where the curve turns. Straight lines between them are exact."""
+        turns = self.correct.copy()
+        turns[:-1] |= self.correct[1:]
+        turns[:1] = turns[-1:] = True
+        return np.flatnonzero(turns)
+
+
+@dataclass(frozen=True)
+class Gold:
+    """The gold facts of some pairs, lined up with a model's relations."""
+
+    pairs: Sequence[Pair]
+    labels: Sequence[Collection[str]]
+    """Each pair's relations, which may include ones that the model lacks."""
+    relations: Sequence[str]
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        """[pairs, relations], True for a fact."""
+        column = {relation: index for index, relation in enumerate(self.relations)}
+        matrix = np.zeros((len(self.pairs), len(self.relations)), bool)
+        for row, labels in enumerate(self.labels):
+            for label in labels:
+                if label in column:
+                    matrix[row, column[label]] = True
+        return matrix
+
+    @cached_property
+    def facts(self) -> int:
+        return sum(map(len, self.labels))
+
+    @cached_property
+    def _tie_breakers(self) -> np.ndarray:
+        pairs = np.array([stable_hash(*pair) for pair in self.pairs], np.int64)
+        relations = np.array([stable_hash(relation) for relation in self.relations], np.int64)
+        # The product wraps around, which shuffles the pairs differently for each relation.
+        return pairs[:, None] * (relations | 1)
+
+    def subset(self, rows: Sequence[int] | np.ndarray) -> Self:
+        pairs, labels = [self.pairs[row] for row in rows], [self.labels[row] for row in rows]
+        return type(self)(pairs, labels, self.relations)
+
+    def rank(self, scores: np.ndarray) -> Ranking:
+        """Ranks `scores` `[pairs, relations]`. A hash orders ties, never the input or the label."""
+        return _rank(scores.ravel(), self.matrix.ravel(), self._tie_breakers.ravel(), self.facts)
+
+    def rank_relation(self, scores: np.ndarray, column: int) -> Ranking:
+        correct = self.matrix[:, column]
+        return _rank(scores[:, column], correct, self._tie_breakers[:, column], int(correct.sum()))
+
+
+def _rank(scores: np.ndarray, correct: np.ndarray, ties: np.ndarray, facts: int) -> Ranking:
+    order = np.lexsort((ties, -scores))
+    return Ranking(scores[order], correct[order], facts)

@@ -1,0 +1,1 @@
+"""The model folder, and the graph from raw text to scores that it holds."""

@@ -1,0 +1,94 @@
+from typing import Any
+
+import keras
+from keras import ops
+
+from ra_capnet_keras.layers.squash import squash
+from ra_capnet_keras.tensor_types import Shape, Tensor
+
+
+@keras.saving.register_keras_serializable("ra_capnet")
+class DynamicRouting(keras.layers.Layer):
+    """Relation capsules rⱼ = g(Σᵢ cᵢⱼ Wᵢⱼ uᵢ) (Eq. 18): `[M, t, dᵘ]` → `[M, capsules, dim]`.
+
+    The couplings c are a softmax, over j, of the agreement between the votes Wᵢⱼ uᵢ and rⱼ,
+    refined `iterations` times (Sabour et al. 2017). No gradient flows through the agreement.
+    A mask `[M, t]` silences input capsules, and a mask `[M]` whole rows.
+
+    Args:
+        shared_weights: Wᵢⱼ = Wⱼ, as Eq. 18 is written.
+        coupling_scale: multiplies c. A softmax over many relations otherwise leaves every
+            capsule too short to learn.
+    """
+
+    def __init__(
+        self,
+        capsules: int,
+        dim: int,
+        *,
+        iterations: int = 3,
+        shared_weights: bool = False,
+        coupling_scale: float = 1.0,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        if iterations < 1:
+            raise ValueError(f"`iterations` must be at least 1, got {iterations}")
+        self.capsules = capsules
+        self.dim = dim
+        self.iterations = iterations
+        self.shared_weights = shared_weights
+        self.coupling_scale = coupling_scale
+
+    def build(self, input_shape: Shape) -> None:
+        _, count, width = input_shape
+        shape = (count, width, self.capsules, self.dim)
+        self.kernel = self.add_weight(
+            shape=shape[1:] if self.shared_weights else shape,
+            # A shared matrix starts out keeping a vector's length.
+            initializer=keras.initializers.RandomNormal(
+                stddev=self.dim**-0.5 if self.shared_weights else 0.1
+            ),
+            name="kernel",
+        )
+
+    def call(self, inputs: Tensor, mask: Tensor = None) -> Tensor:
+        if mask is not None:
+            mask = mask[:, None, None] if len(mask.shape) == 1 else mask[:, :, None]
+            inputs = ops.where(mask, inputs, 0.0)
+        # With shared weights the votes, [M, capsules, t, dim], are never formed.
+        source = inputs if self.shared_weights else ops.einsum("mik,ikjd->mjid", inputs, self.kernel)
+        fixed = ops.stop_gradient(source)
+
+        logits = ops.zeros((ops.shape(inputs)[0], self.capsules, inputs.shape[1]), inputs.dtype)
+        for _ in range(self.iterations - 1):
+            logits = logits + self._agreement(fixed, self._gather(fixed, logits))
+        return self._gather(source, ops.stop_gradient(logits))
+
+    def _gather(self, source: Tensor, logits: Tensor) -> Tensor:
+        couplings = ops.softmax(logits, axis=1) * self.coupling_scale
+        if self.shared_weights:
+            return squash(ops.einsum("mjk,kjd->mjd", ops.matmul(couplings, source), self.kernel))
+        return squash(ops.einsum("mji,mjid->mjd", couplings, source))
+
+    def _agreement(self, source: Tensor, outputs: Tensor) -> Tensor:
+        if self.shared_weights:
+            pulled_back = ops.einsum("mjd,kjd->mjk", outputs, self.kernel)
+            return ops.einsum("mjk,mik->mji", pulled_back, source)
+        return ops.einsum("mjd,mjid->mji", outputs, source)
+
+    def compute_mask(self, inputs: Tensor, previous_mask: Tensor) -> Tensor:
+        masks_rows = previous_mask is not None and len(previous_mask.shape) == 1
+        return previous_mask if masks_rows else None
+
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
+        return (input_shape[0], self.capsules, self.dim)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {
+            "capsules": self.capsules,
+            "dim": self.dim,
+            "iterations": self.iterations,
+            "shared_weights": self.shared_weights,
+            "coupling_scale": self.coupling_scale,
+        }

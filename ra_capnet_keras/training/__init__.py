@@ -1,0 +1,1 @@
+"""Training, shared by `ra-capnet train` and the pipeline's Trainer."""

@@ -1,0 +1,99 @@
+"""A whole split's features, held compactly in memory."""
+
+import hashlib
+import itertools
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import tensorflow as tf
+
+from ra_capnet_keras.data.bags import Bag
+from ra_capnet_keras.data.records import Pair
+from ra_capnet_keras.errors import InputError
+from ra_capnet_keras.features.featurizer import (
+    MENTION_SPECS,
+    Features,
+    Featurizer,
+    mention_tensors,
+)
+
+_BAGS_A_CALL = 4096
+
+
+@dataclass(frozen=True)
+class EncodedBags:
+    """Bags whose mentions stand in `features`, bag by bag."""
+
+    pairs: Sequence[Pair]
+    labels: Sequence[tuple[str, ...]]
+    sizes: np.ndarray
+    features: Features
+    lost_middle: int = 0
+    """How many mentions were wider than the window."""
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """Each bag's first mention."""
+        return np.cumsum(self.sizes) - self.sizes
+
+    def digest(self) -> str:
+        digest = hashlib.sha256(repr((self.pairs, self.labels)).encode())
+        for values in (self.sizes, *self.features):
+            digest.update(np.ascontiguousarray(values))
+        return digest.hexdigest()
+
+
+def encode_bags(bags: Iterable[Bag], featurizer: Featurizer) -> EncodedBags:
+    featurize = tf.function(featurizer.__call__, input_signature=MENTION_SPECS, autograph=False)
+
+    def pieces(bags: Iterator[Bag]) -> Iterator[EncodedBags]:
+        while chunk := list(itertools.islice(bags, _BAGS_A_CALL)):
+            mentions = [mention for bag in chunk for mention in bag.mentions]
+            result = tf.nest.map_structure(np.asarray, featurize(*mention_tensors(mentions)))
+            if not result.valid.all():
+                raise InputError(f"bad text or offsets in {mentions[result.valid.argmin()]}")
+            yield EncodedBags(
+                pairs=[bag.pair for bag in chunk],
+                labels=[bag.relations for bag in chunk],
+                sizes=np.array([len(bag.mentions) for bag in chunk]),
+                features=result.features,
+                lost_middle=int(result.lost_middle.sum()),
+            )
+
+    return concatenate(pieces(iter(bags)))
+
+
+def concatenate(pieces: Iterable[EncodedBags]) -> EncodedBags:
+    """Joins pieces, keeping each distinct sentence once."""
+    row_of: dict[bytes, int] = {}
+    tokens, casing, splits = array("i"), array("i"), array("i", [0])
+    sentence_of, spans, types, sizes = array("i"), array("i"), array("i"), array("i")
+    pairs: list[Pair] = []
+    labels: list[tuple[str, ...]] = []
+    lost_middle = 0
+    for piece in pieces:
+        features = Features(*(np.asarray(values, np.int32) for values in piece.features))
+        rows = []
+        for start, end in itertools.pairwise(features.splits.tolist()):
+            ids, cases = features.tokens[start:end].tobytes(), features.casing[start:end].tobytes()
+            key = hashlib.blake2b(ids + cases, digest_size=16).digest()
+            if key not in row_of:
+                row_of[key] = len(row_of)
+                tokens.frombytes(ids)
+                casing.frombytes(cases)
+                splits.append(len(tokens))
+            rows.append(row_of[key])
+        sentence_of.extend(np.take(rows, features.sentence_of).tolist())
+        spans.frombytes(features.spans.tobytes())
+        types.frombytes(features.types.tobytes())
+        sizes.extend(piece.sizes.tolist())
+        pairs.extend(piece.pairs)
+        labels.extend(piece.labels)
+        lost_middle += piece.lost_middle
+
+    flat = Features(*map(np.asarray, (tokens, casing, splits, sentence_of, spans, types)))
+    features = flat._replace(spans=flat.spans.reshape(-1, 4), types=flat.types.reshape(-1, 2))
+    return EncodedBags(pairs, labels, np.asarray(sizes), features, lost_middle)

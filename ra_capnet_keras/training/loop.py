@@ -1,0 +1,162 @@
+"""The training loop."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+from tqdm import tqdm
+
+from ra_capnet_keras.config import TrainingConfig
+from ra_capnet_keras.errors import InputError
+from ra_capnet_keras.evaluation.ranking import Gold, Ranking
+from ra_capnet_keras.export.chunked_scoring import score_in_chunks
+from ra_capnet_keras.features.featurizer import Features
+from ra_capnet_keras.features.padding import model_inputs
+from ra_capnet_keras.layers import pool_bags
+from ra_capnet_keras.models import RACapNet
+from ra_capnet_keras.tensor_types import Tensor
+from ra_capnet_keras.training.batches import bags_an_epoch, plan_epoch
+from ra_capnet_keras.training.checkpoint import Checkpoint
+from ra_capnet_keras.training.encoded_bags import EncodedBags
+from ra_capnet_keras.training.lazy_adam import LazyAdam, sum_repeated_rows
+from ra_capnet_keras.training.weight_average import WeightAverage, assign
+
+LOGS = "logs"
+CHECKPOINT = "checkpoint.npz"
+
+logger = logging.getLogger(__name__)
+
+
+class History(NamedTuple):
+    aucs: list[float]
+    """The validation AUC after each epoch."""
+    ranking: Ranking
+    """The validation ranking of the best epoch."""
+
+
+def count_epochs(data: EncodedBags, config: TrainingConfig) -> int:
+    steps_an_epoch = math.ceil(bags_an_epoch(data, config) / config.batch_bags)
+    return config.epochs or min(max(10, math.ceil(2000 / steps_an_epoch)), 100)
+
+
+def learning_rate(config: TrainingConfig, progress: float) -> float:
+    """The rate when a share `progress` of the run is done."""
+    if progress < config.warmup_share:
+        return config.learning_rate * progress / config.warmup_share
+    return config.learning_rate * ((1 - progress) / (1 - config.warmup_share) if config.decay else 1)
+
+
+def fit(
+    model: RACapNet,
+    train: EncodedBags,
+    validation: EncodedBags,
+    *,
+    relations: Sequence[str],
+    config: TrainingConfig,
+    work_dir: Path,
+) -> History:
+    """Trains `model`, and leaves it with the weights of its best epoch by validation AUC.
+
+    `work_dir` gets TensorBoard logs and, after each epoch, a checkpoint to resume from.
+    """
+    optimizer = LazyAdam(config.learning_rate, epsilon=1e-8)
+    optimizer.build(model.trainable_weights)
+    variables = [*model.variables, *optimizer.variables]
+    average = WeightAverage(model.trainable_weights, config.average_decay)
+    train_step = _make_train_step(model, optimizer, train.features, config)
+    validate = _make_validation(model, validation, relations)
+    labels = Gold(train.pairs, train.labels, relations).matrix
+    epochs = count_epochs(train, config)
+    patience = config.patience or max(3, epochs // 3)
+
+    state = Checkpoint(steps=0, aucs=[], variables=[], average=[], best_weights=[])
+    if (work_dir / CHECKPOINT).exists():
+        state = Checkpoint.load(work_dir / CHECKPOINT)
+        assign(variables, state.variables)
+        average.values = state.average
+        logger.info("Resuming after epoch %d", len(state.aucs))
+
+    board = tf.summary.create_file_writer(str(work_dir / LOGS))
+    for epoch in range(len(state.aucs), epochs):
+        if state.aucs and epoch - 1 - np.argmax(state.aucs) >= patience:
+            logger.info("Stopping early: no better validation AUC in %d epochs", patience)
+            break
+        started = time.monotonic()
+        batches = plan_epoch(train, config, epoch)
+        name = f"Epoch {epoch + 1}/{epochs}"
+        total_loss = 0.0
+        for index, batch in enumerate(tqdm(batches, name, leave=False, disable=None)):
+            rate = learning_rate(config, (epoch + (index + 0.5) / len(batches)) / epochs)
+            loss = train_step(batch.mentions, batch.bag_sizes, labels[batch.bags], rate)
+            total_loss += float(loss)
+            state.steps += 1
+            average.after_step(state.steps)
+        if not math.isfinite(total_loss):
+            raise InputError(f"the loss diverged in epoch {epoch + 1}; lower training.learning_rate")
+
+        with average.applied():
+            ranking = validate()
+            # Of equally good epochs the later has the wider margins.
+            if ranking.auc >= max(state.aucs, default=0):
+                state.best_weights = model.get_weights()
+        state.aucs.append(ranking.auc)
+        state.variables, state.average = [value.numpy() for value in variables], average.values
+        state.save(work_dir / CHECKPOINT)
+
+        mean_loss, seconds = total_loss / len(batches), time.monotonic() - started
+        logger.info("%s: loss %.4f, validation AUC %.4f, %.1f s", name, mean_loss, ranking.auc, seconds)
+        with board.as_default(step=epoch + 1):
+            tf.summary.scalar("train/loss", mean_loss)
+            tf.summary.scalar("train/learning_rate", rate)
+            tf.summary.scalar("train/margin_threshold", model.margin_loss.threshold.numpy())
+            tf.summary.scalar("validation/auc", ranking.auc)
+            tf.summary.scalar("validation/max_f1", ranking.max_f1)
+    board.close()
+
+    model.set_weights(state.best_weights)
+    return History(state.aucs, validate())
+
+
+def _make_train_step(
+    model: RACapNet, optimizer: LazyAdam, features: Features, config: TrainingConfig
+) -> Callable[..., Tensor]:
+    features = tf.nest.map_structure(tf.convert_to_tensor, features)
+    signature = [
+        tf.TensorSpec([None], tf.int32),
+        tf.TensorSpec([None], tf.int32),
+        tf.TensorSpec([None, model.relations], tf.float32),
+        tf.TensorSpec([], tf.float32),
+    ]
+
+    @tf.function(input_signature=signature, autograph=False)
+    def train_step(mentions: Tensor, bag_sizes: Tensor, labels: Tensor, rate: Tensor) -> Tensor:
+        inputs = model_inputs(features, mentions) | {"bag_sizes": bag_sizes}
+        with tf.GradientTape() as tape:
+            loss = model.compute_loss(y=labels, y_pred=model(inputs, training=True))
+        gradients = list(map(sum_repeated_rows, tape.gradient(loss, model.trainable_weights)))
+        if config.clip_norm:
+            gradients, _ = tf.clip_by_global_norm(gradients, config.clip_norm)
+        optimizer.learning_rate = rate
+        optimizer.apply(gradients, model.trainable_weights)
+        return loss
+
+    return train_step
+
+
+def _make_validation(
+    model: RACapNet, data: EncodedBags, relations: Sequence[str]
+) -> Callable[[], Ranking]:
+    features = tf.nest.map_structure(tf.convert_to_tensor, data.features)
+    gold = Gold(data.pairs, data.labels, relations)
+
+    @tf.function(autograph=False)
+    def score(features: Features, sizes: Tensor) -> Tensor:
+        scores = score_in_chunks(model, features)["scores"]
+        return pool_bags(scores, sizes, model.options.bag_sharpness)
+
+    return lambda: gold.rank(score(features, tf.constant(data.sizes)).numpy())
