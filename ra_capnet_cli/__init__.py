@@ -1,0 +1,1 @@
+"""The `ra-capnet` command: one thin module for each subcommand, with heavy imports made late."""

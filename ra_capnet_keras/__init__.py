@@ -1,0 +1,49 @@
+"""Relation extraction with RA-CapNet.
+
+model = ra_capnet_keras.train("train.jsonl", out="model")
+print(ra_capnet_keras.evaluate(model, "test.jsonl").auc)
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from ra_capnet_keras.data.bags import Bag, read_bags
+from ra_capnet_keras.data.records import Mention
+from ra_capnet_keras.errors import InputError
+
+if TYPE_CHECKING:
+    from ra_capnet_keras.config import Config, load_config
+    from ra_capnet_keras.export.trained_model import TrainedModel, load_model
+    from ra_capnet_keras.inference import evaluate, predict
+    from ra_capnet_keras.training.run import train
+
+__all__ = [
+    "Bag",
+    "Config",
+    "InputError",
+    "Mention",
+    "TrainedModel",
+    "evaluate",
+    "load_config",
+    "load_model",
+    "predict",
+    "read_bags",
+    "train",
+]
+
+# Imported on first use, so that the layers load without TensorFlow and `--help` is quick.
+_MODULE_OF = {
+    "Config": "config",
+    "load_config": "config",
+    "TrainedModel": "export.trained_model",
+    "load_model": "export.trained_model",
+    "evaluate": "inference",
+    "predict": "inference",
+    "train": "training.run",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULE_OF[name]}"), name)

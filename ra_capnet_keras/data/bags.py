@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ra_capnet_keras.data.native import read_native
 from ra_capnet_keras.data.records import Mention, Pair, Record
+from ra_capnet_keras.errors import InputError
 
 MAX_MENTIONS = 1000
 
@@ -18,6 +19,9 @@ class Bag(NamedTuple):
     pair: Pair
     mentions: list[Mention]
     relations: tuple[str, ...] = ()
+
+
+Data = str | Path | Iterable[Bag]
 
 
 def make_bag(pair: Pair, records: Iterable[Record]) -> Bag:
@@ -47,3 +51,14 @@ def group_into_bags(records: Iterable[Record]) -> list[Bag]:
 def read_bags(path: str | Path, *, labelled: bool = True) -> list[Bag]:
     """The bags of a data file. With `labelled=False`, labels are ignored and may be absent."""
     return group_into_bags(read_native(Path(path), labelled=labelled))
+
+
+def as_bags(data: Data, *, labelled: bool = True) -> list[Bag]:
+    """Bags as given, or those of the file named."""
+    if isinstance(data, str | Path):
+        return read_bags(data, labelled=labelled)
+    bags = list(data)
+    for bag in bags:
+        if not bag.mentions:
+            raise InputError(f"the bag of {bag.pair} has no mention")
+    return bags

@@ -85,6 +85,12 @@ def mention_tensors(mentions: Sequence[Mention]) -> tuple[np.ndarray, np.ndarray
     )
 
 
+def named_mention_tensors(mentions: Sequence[Mention]) -> dict[str, np.ndarray]:
+    """The inputs of the `serving_default` signature."""
+    names = [spec.name for spec in MENTION_SPECS]
+    return dict(zip(names, mention_tensors(mentions), strict=True))
+
+
 def _lookup_table(names: list[str]) -> tf.lookup.StaticHashTable:
     # "" is unknown in any case; listing it spares TensorFlow an empty table.
     keys = tf.constant(["", *names])

@@ -1,5 +1,6 @@
 """From texts and character spans to token rows and token spans, as the encoder will see them."""
 
+import logging
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -7,6 +8,8 @@ import tensorflow as tf
 from ra_capnet_keras.config import FeatureConfig
 from ra_capnet_keras.features.tokens import tokenize
 from ra_capnet_keras.tensor_types import Tensor
+
+logger = logging.getLogger(__name__)
 
 
 class Sentences(NamedTuple):
@@ -37,6 +40,15 @@ def split_sentences(texts: Tensor, spans: Tensor, config: FeatureConfig) -> Sent
     if config.join_entities:
         sentences = _join_entities(sentences)
     return _cut_to_windows(sentences, config.max_tokens)
+
+
+def warn_of_lost_middles(count: int, config: FeatureConfig) -> None:
+    if count:
+        logger.warning(
+            "In %d mentions the pair is wider than %d tokens; words in the middle were left out",
+            count,
+            config.max_tokens,
+        )
 
 
 def _locate_entities(texts: Tensor, spans: Tensor) -> Sentences:

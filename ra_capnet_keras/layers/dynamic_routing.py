@@ -57,7 +57,9 @@ class DynamicRouting(keras.layers.Layer):
             mask = mask[:, None, None] if len(mask.shape) == 1 else mask[:, :, None]
             inputs = ops.where(mask, inputs, 0.0)
         # With shared weights the votes, [M, capsules, t, dim], are never formed.
-        source = inputs if self.shared_weights else ops.einsum("mik,ikjd->mjid", inputs, self.kernel)
+        source = (
+            inputs if self.shared_weights else ops.einsum("mik,ikjd->mjid", inputs, self.kernel)
+        )
         fixed = ops.stop_gradient(source)
 
         logits = ops.zeros((ops.shape(inputs)[0], self.capsules, inputs.shape[1]), inputs.dtype)

@@ -37,7 +37,9 @@ class LazyAdam(keras.optimizers.Adam):
         momentum.scatter_update(tf.IndexedSlices(mean, rows))
         velocity.scatter_update(tf.IndexedSlices(variance, rows))
         rate = learning_rate * tf.sqrt(1 - beta_2_power) / (1 - beta_1_power)
-        variable.scatter_sub(tf.IndexedSlices(rate * mean / (tf.sqrt(variance) + self.epsilon), rows))
+        variable.scatter_sub(
+            tf.IndexedSlices(rate * mean / (tf.sqrt(variance) + self.epsilon), rows)
+        )
 
 
 def sum_repeated_rows(gradient: Tensor) -> Tensor:

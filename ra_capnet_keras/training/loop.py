@@ -48,7 +48,9 @@ def learning_rate(config: TrainingConfig, progress: float) -> float:
     """The rate when a share `progress` of the run is done."""
     if progress < config.warmup_share:
         return config.learning_rate * progress / config.warmup_share
-    return config.learning_rate * ((1 - progress) / (1 - config.warmup_share) if config.decay else 1)
+    return config.learning_rate * (
+        (1 - progress) / (1 - config.warmup_share) if config.decay else 1
+    )
 
 
 def fit(
@@ -97,7 +99,9 @@ def fit(
             state.steps += 1
             average.after_step(state.steps)
         if not math.isfinite(total_loss):
-            raise InputError(f"the loss diverged in epoch {epoch + 1}; lower training.learning_rate")
+            raise InputError(
+                f"the loss diverged in epoch {epoch + 1}; lower training.learning_rate"
+            )
 
         with average.applied():
             ranking = validate()
@@ -109,7 +113,9 @@ def fit(
         state.save(work_dir / CHECKPOINT)
 
         mean_loss, seconds = total_loss / len(batches), time.monotonic() - started
-        logger.info("%s: loss %.4f, validation AUC %.4f, %.1f s", name, mean_loss, ranking.auc, seconds)
+        logger.info(
+            "%s: loss %.4f, validation AUC %.4f, %.1f s", name, mean_loss, ranking.auc, seconds
+        )
         with board.as_default(step=epoch + 1):
             tf.summary.scalar("train/loss", mean_loss)
             tf.summary.scalar("train/learning_rate", rate)

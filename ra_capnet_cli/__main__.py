@@ -1,0 +1,3 @@
+from ra_capnet_cli.main import main
+
+raise SystemExit(main())

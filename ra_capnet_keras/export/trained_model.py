@@ -1,0 +1,91 @@
+"""A trained model, and its folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from ra_capnet_keras.config import Config, load_config
+from ra_capnet_keras.data.records import Mention
+from ra_capnet_keras.errors import InputError
+from ra_capnet_keras.export.card import ModelCard
+from ra_capnet_keras.export.signatures import Signatures, write_saved_model
+from ra_capnet_keras.features.featurizer import Featurizer, mention_tensors
+from ra_capnet_keras.features.sentences import warn_of_lost_middles
+from ra_capnet_keras.features.vocabulary import Vocabulary
+from ra_capnet_keras.inference import MentionScores
+from ra_capnet_keras.models import RACapNet
+
+_CONFIG = "config.json"
+_WEIGHTS = "model.weights.h5"
+_TRAINED_ON = "trained_on.npy"
+_MENTIONS_A_CALL = 16_384
+
+
+class TrainedModel:
+    """A Keras model with all that it needs to score raw text in this process."""
+
+    def __init__(
+        self, *, network: RACapNet, vocabulary: Vocabulary, config: Config, card: ModelCard
+    ) -> None:
+        self.network = network
+        self.vocabulary = vocabulary
+        self.config = config
+        self.card = card
+        self.featurizer = Featurizer(vocabulary, config.features)
+        self._signatures = Signatures(network, self.featurizer, card)
+
+    def score(self, mentions: Sequence[Mention]) -> MentionScores:
+        """Scores each mention by itself. One with bad offsets is marked invalid."""
+        parts = [
+            self._signatures.score(*mention_tensors(mentions[start : start + _MENTIONS_A_CALL]))
+            for start in range(0, max(len(mentions), 1), _MENTIONS_A_CALL)
+        ]
+        outputs = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        warn_of_lost_middles(int(outputs["lost_middle"].sum()), self.config.features)
+        return MentionScores(outputs["scores"], outputs["valid"], self.card)
+
+    def write(self, folder: Path, trained_on: np.ndarray) -> None:
+        """Fills an empty folder, which is then a SavedModel too."""
+        write_saved_model(self.network, self.featurizer, self.card, folder)
+        self.network.save_weights(folder / _WEIGHTS)
+        self.vocabulary.save(folder)
+        self.card.save(folder)
+        settings = self.config.model_dump_json(indent=2, exclude={"gate"})
+        (folder / _CONFIG).write_text(settings + "\n", encoding="utf-8")
+        np.save(folder / _TRAINED_ON, trained_on)
+
+
+def build_network(
+    vocabulary: Vocabulary, config: Config, *, word_dim: int, relations: int
+) -> RACapNet:
+    return RACapNet(
+        words=vocabulary.word_ids,
+        word_dim=word_dim,
+        relations=relations,
+        types=vocabulary.type_ids,
+        options=config.model,
+    )
+
+
+def load_model(folder: str | Path) -> TrainedModel:
+    """Opens a folder that `train` wrote, or a version that the pipeline pushed."""
+    folder = Path(folder)
+    card = ModelCard.load(folder)
+    config = load_config(file=folder / _CONFIG)
+    try:
+        vocabulary = Vocabulary.load(folder)
+        network = build_network(
+            vocabulary, config, word_dim=card.word_dim, relations=len(card.relations)
+        )
+        network.load_weights(folder / _WEIGHTS)
+    except (OSError, ValueError, msgspec.MsgspecError) as error:
+        cause = str(error).strip().splitlines()[0]
+        raise InputError(f"{folder}: the model folder is damaged: {cause}") from error
+    return TrainedModel(network=network, vocabulary=vocabulary, config=config, card=card)
+
+
+def load_trained_on(folder: Path) -> np.ndarray:
+    """The sorted digests of the mentions that a model trained on."""
+    return np.load(folder / _TRAINED_ON)

@@ -1,0 +1,148 @@
+"""From data to a model folder."""
+
+import hashlib
+import logging
+import shutil
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import filelock
+import keras
+
+from ra_capnet_keras.config import Config
+from ra_capnet_keras.data.bags import Data, as_bags
+from ra_capnet_keras.data.splits import check_splits, hold_out
+from ra_capnet_keras.errors import InputError
+from ra_capnet_keras.evaluation.thresholds import best_threshold, precision_curve
+from ra_capnet_keras.export.atomic_folder import atomic_folder, require_vacant
+from ra_capnet_keras.export.card import FORMAT_VERSION, ModelCard, Pooling
+from ra_capnet_keras.export.trained_model import TrainedModel, build_network
+from ra_capnet_keras.features.featurizer import Featurizer
+from ra_capnet_keras.features.sentences import warn_of_lost_middles
+from ra_capnet_keras.training.encoded_bags import EncodedBags, encode_bags
+from ra_capnet_keras.training.loop import LOGS, fit
+from ra_capnet_keras.training.preparation import Preparation, prepare
+
+logger = logging.getLogger(__name__)
+
+
+def train(
+    data: Data,
+    *,
+    out: str | Path,
+    val: Data | None = None,
+    config: Config | None = None,
+    vectors: str | Path | None = None,
+) -> TrainedModel:
+    """Trains a model and writes its folder. After a kill, the same call resumes.
+
+    Args:
+        data: a labelled data file, or bags.
+        out: the model folder, which must not hold anything yet.
+        val: validation data; without it, a share of the pairs is held out.
+        config: the `default` preset unless given.
+        vectors: a word2vec or GloVe file; without it, skip-gram vectors are trained on the text.
+    """
+    config = config or Config()
+    require_vacant(Path(out))
+    out = Path(out).resolve()
+    if val is None:
+        train_bags, val_bags = hold_out(as_bags(data), config.training.validation_share)
+    else:
+        train_bags, val_bags = as_bags(data), as_bags(val)
+    # The order of a file's lines must not change the model.
+    train_bags.sort()
+    val_bags.sort()
+    check_splits(*({r for bag in bags for r in bag.relations} for bags in (train_bags, val_bags)))
+
+    preparation = prepare(train_bags, config, Path(vectors) if vectors else None)
+    featurizer = Featurizer(preparation.vocabulary, config.features)
+    splits = encode_bags(train_bags, featurizer), encode_bags(val_bags, featurizer)
+    del train_bags, val_bags
+    work_area = out.with_name(f"{out.name}.partial")
+    return train_on_features(preparation, *splits, config=config, out=out, work_area=work_area)
+
+
+def train_on_features(
+    preparation: Preparation,
+    train: EncodedBags,
+    validation: EncodedBags,
+    *,
+    config: Config,
+    out: Path,
+    work_area: Path,
+) -> TrainedModel:
+    """The part of `train` that the pipeline's Trainer shares."""
+    facts = Counter(relation for labels in train.labels for relation in labels)
+    relations = sorted(facts)
+    logger.info(
+        "Training on %d pairs with %d facts of %d relations; validating on %d pairs",
+        *(len(train.pairs), facts.total(), len(relations), len(validation.pairs)),
+    )
+    warn_of_lost_middles(train.lost_middle + validation.lost_middle, config.features)
+
+    keras.utils.set_random_seed(config.training.seed)
+    word_dim = preparation.vectors.shape[1]
+    network = build_network(
+        preparation.vocabulary, config, word_dim=word_dim, relations=len(relations)
+    )
+    network.word_embedding.embeddings.assign(preparation.vectors)
+
+    settings = config.model_dump_json(exclude={"gate"})
+    run_id = _digest(
+        (settings + train.digest() + validation.digest()).encode(), preparation.vectors.tobytes()
+    )
+    with _work_dir(work_area, run_id) as work_dir:
+        logger.info("Checkpoints and TensorBoard logs go to %s", work_dir)
+        aucs, ranking = fit(
+            network,
+            train,
+            validation,
+            relations=relations,
+            config=config.training,
+            work_dir=work_dir,
+        )
+        card = ModelCard(
+            format_version=FORMAT_VERSION,
+            model_id=_digest(*(weights.tobytes() for weights in network.get_weights())),
+            word_dim=word_dim,
+            relations=relations,
+            thresholds=dict.fromkeys(relations, best_threshold(ranking)),
+            pooling=Pooling("softmax_mean", config.model.bag_sharpness),
+            precision_curve=precision_curve(ranking),
+            type_pairs=preparation.type_pairs,
+            training_facts={relation: facts[relation] for relation in relations},
+            validation_aucs=aucs,
+        )
+        model = TrainedModel(
+            network=network, vocabulary=preparation.vocabulary, config=config, card=card
+        )
+        with atomic_folder(out, work_dir) as folder:
+            model.write(folder, preparation.trained_on)
+            shutil.copytree(work_dir / LOGS, folder / LOGS)
+    return model
+
+
+@contextmanager
+def _work_dir(work_area: Path, run_id: str) -> Iterator[Path]:
+    """A run's own folder, so that other data or settings never resume it. Success removes it."""
+    work_dir = work_area / run_id
+    work_dir.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(work_dir / "lock").acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"another process is running this same training in {work_dir}") from None
+    with lock:
+        yield work_dir
+    shutil.rmtree(work_dir)
+    if not any(work_area.iterdir()):
+        work_area.rmdir()
+
+
+def _digest(*parts: bytes) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part)
+    return digest.hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""One module for each step that is not wholly stock TFX."""

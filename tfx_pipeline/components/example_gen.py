@@ -1,0 +1,60 @@
+"""ExampleGen: data files in, one `tf.Example` a bag out."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import apache_beam as beam
+from tfx.components.example_gen.write_split import WriteSplit
+from tfx.dsl.component.experimental.annotations import (
+    BeamComponentParameter,
+    OutputArtifact,
+    Parameter,
+)
+from tfx.dsl.component.experimental.decorators import component
+from tfx.proto import example_gen_pb2
+from tfx.types import artifact_utils
+from tfx.types.standard_artifacts import Examples
+
+from ra_capnet_keras.data.bags import make_bag
+from ra_capnet_keras.features.examples import bag_to_example
+from tfx_pipeline.spec import read_split
+
+_Key = tuple[str, str, str]
+
+
+@component(use_beam=True)
+def ExampleGen(
+    examples: OutputArtifact[Examples],
+    files: Parameter[str],
+    held_out_share: Parameter[float],
+    cache_key: Parameter[str],
+    beam_pipeline: BeamComponentParameter[beam.Pipeline] = None,
+) -> None:
+    """`files` is JSON: the paths of each given split."""
+    given = json.loads(files)
+    reads = [(split, path, held_out_share) for split, paths in given.items() for path in paths]
+    splits = sorted({"val", *given})
+    examples.split_names = artifact_utils.encode_split_names(splits)
+    with beam_pipeline as pipeline:
+        by_split = (
+            pipeline
+            | beam.Create(reads)
+            | beam.FlatMapTuple(_keyed_records)
+            | beam.GroupByKey()
+            | beam.MapTuple(_serialized_bag).with_outputs(*splits)
+        )
+        for split in splits:
+            folder = artifact_utils.get_split_uri([examples], split)
+            by_split[split] | split >> WriteSplit(folder, example_gen_pb2.FORMAT_TFRECORDS_GZIP)
+
+
+def _keyed_records(given: str, path: str, held_out_share: float) -> Iterator[tuple[_Key, Any]]:
+    for split, record in read_split(given, Path(path), held_out_share):
+        yield (split, *record.pair), record
+
+
+def _serialized_bag(key: _Key, records: Iterable[Any]) -> Any:
+    example = bag_to_example(make_bag(key[1:], records))
+    return beam.pvalue.TaggedOutput(key[0], example.SerializeToString(deterministic=True))

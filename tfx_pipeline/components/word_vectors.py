@@ -1,0 +1,33 @@
+"""WordVectors: the vocabulary and its vectors, which Transform and the Trainer both need."""
+
+from pathlib import Path
+
+from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArtifact, Parameter
+from tfx.dsl.component.experimental.decorators import component
+from tfx.types import Artifact, artifact_utils
+from tfx.types.standard_artifacts import Examples
+
+from ra_capnet_keras.config import Config
+from ra_capnet_keras.features.examples import example_to_bag
+from ra_capnet_keras.training.preparation import prepare
+from tfx_pipeline.components.stored_examples import read_in_pair_order
+
+
+class PreparedVocabulary(Artifact):
+    """A folder that `Preparation.load` reads."""
+
+    TYPE_NAME = "PreparedVocabulary"
+
+
+@component
+def WordVectors(
+    examples: InputArtifact[Examples],
+    vocabulary: OutputArtifact[PreparedVocabulary],
+    config: Parameter[str],
+    vectors_file: Parameter[str],
+    cache_key: Parameter[str],
+) -> None:
+    stored = read_in_pair_order([f"{artifact_utils.get_split_uri([examples], 'train')}/*"])
+    vectors = Path(vectors_file) if vectors_file else None
+    preparation = prepare(map(example_to_bag, stored), Config.model_validate_json(config), vectors)
+    preparation.save(Path(vocabulary.uri))
