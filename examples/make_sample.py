@@ -107,13 +107,13 @@ def records(
     yield {"text": text, "h": second, "t": first, "relation": backwards}
 
 
-def main(folder: Path = Path(__file__).with_name("geography")) -> None:
+def main(folder: Path) -> None:
     dice = random.Random(0)
     places = [re.split("[:,] ", row.strip()) for row in PLACES.split(";")]
     borders = [pair.split("-") for pair in BORDERS.split()]
     capital, city, border, unrelated = TEMPLATES
     for split, rows in {"train": places[:60], "val": places[60:75], "test": places[75:]}.items():
-        lines = []
+        lines: list[dict[str, Any]] = []
         for index, (country, its_capital, its_city) in enumerate(rows):
             pairs = [(its_capital, country, capital), (its_city, country, city)]
             pairs += [(country, other, border) for one, other in borders if one == country]
@@ -126,4 +126,4 @@ def main(folder: Path = Path(__file__).with_name("geography")) -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(Path(__file__).with_name("geography"))

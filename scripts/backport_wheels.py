@@ -62,7 +62,8 @@ def patch_extension(path: Path) -> None:
             symbol.binding = lief.ELF.Symbol.BINDING.WEAK
         else:
             continue
-        symbol.symbol_version.as_global()
+        if symbol.symbol_version is not None:
+            symbol.symbol_version.as_global()
     for requirement in binary.symbols_version_requirement:
         for version in NEWER_VERSIONS:
             requirement.remove_aux_requirement(version)

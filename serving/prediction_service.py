@@ -33,6 +33,11 @@ class PredictionService(prediction_service_pb2_grpc.PredictionServiceServicer):
         try:
             inputs = _decode_inputs(request, self.model.signatures[signature])
             outputs = self.model.run(signature, inputs, request.output_filter)
+        except UnicodeDecodeError:
+            # TensorFlow quotes a broken Example in its error, and then cannot read the error.
+            context.abort(
+                grpc.StatusCode.INVALID_ARGUMENT, "could not parse an input as an Example"
+            )
         except (ValueError, tf.errors.InvalidArgumentError) as error:
             # gRPC drops a status that is longer than a few kilobytes.
             cause = getattr(error, "message", str(error))

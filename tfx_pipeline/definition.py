@@ -7,7 +7,6 @@ from typing import Any
 from tfx import v1 as tfx
 from tfx.dsl.placeholder import placeholder
 
-from ra_capnet_keras.config import Config
 from tfx_pipeline.components import evaluator
 from tfx_pipeline.components.example_gen import ExampleGen
 from tfx_pipeline.components.gate import Gate
@@ -37,7 +36,7 @@ def build_pipeline(spec: PipelineSpec) -> tfx.dsl.Pipeline:
         statistics=statistics.outputs["statistics"], schema=schema.outputs["schema"]
     )
 
-    for_vectors = {
+    for_vectors: dict[str, Any] = {
         "features": True,
         "vectors": True,
         "model": {"entity_types"},

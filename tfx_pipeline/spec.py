@@ -96,5 +96,5 @@ def _digest(paths: Iterable[Path]) -> str:
     digest = hashlib.sha256()
     for path in paths:
         with open_input(path, "rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())  # type: ignore[arg-type]
+            digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from ra_capnet_keras.errors import InputError
 
@@ -14,7 +14,7 @@ _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 
 
 @contextmanager
-def open_input(path: Path, mode: str, **options: str) -> Iterator[IO[Any]]:
+def open_input(path: Path, mode: str, **options: str) -> Iterator[Any]:
     """`open`, through gzip for `.gz`, with any failure to read raised as an `InputError`."""
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     try:

@@ -8,7 +8,7 @@ from ra_capnet_keras.tensor_types import Tensor
 
 # What Python's `str.isspace` accepts, other than the space itself.
 _OTHER_WHITESPACE = (
-    r"[\t-\r\x1c-\x1f\x85\xa0\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}]"  # noqa: E501
+    r"[\t-\r\x1c-\x1f\x85\xa0\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}]"
 )
 # Tokens that start in the middle of a run of letters.
 _INSIDE_WORDS = r"(?i:n['\x{2019}]t\b)|[\p{Han}\p{Hiragana}\p{Katakana}]"

@@ -42,7 +42,7 @@ class EncodedBags:
     def digest(self) -> str:
         digest = hashlib.sha256(repr((self.pairs, self.labels)).encode())
         for values in (self.sizes, *self.features):
-            digest.update(np.ascontiguousarray(values))
+            digest.update(values.tobytes())
         return digest.hexdigest()
 
 

@@ -1,0 +1,25 @@
+import os
+
+import pytest
+
+os.environ["KERAS_BACKEND"] = "tensorflow"
+os.environ["NO_GCE_CHECK"] = "true"
+
+import ra_capnet_keras
+from tests.support import SAMPLE, small_config
+
+
+@pytest.fixture(scope="session")
+def model_folder(tmp_path_factory):
+    """A small `default` model that has learned the sample, as version 1 of a models folder."""
+    folder = tmp_path_factory.mktemp("models") / "1"
+    config = small_config(epochs=40, learning_rate=0.01)
+    ra_capnet_keras.train(
+        SAMPLE / "train.jsonl", val=SAMPLE / "val.jsonl", out=folder, config=config
+    )
+    return folder
+
+
+@pytest.fixture(scope="session")
+def model(model_folder):
+    return ra_capnet_keras.load_model(model_folder)

@@ -1,0 +1,82 @@
+from collections import Counter
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from numpy.testing import assert_allclose
+
+from ra_capnet_keras.config import TrainingConfig
+from ra_capnet_keras.features.featurizer import Features
+from ra_capnet_keras.training.batches import plan_epoch
+from ra_capnet_keras.training.encoded_bags import EncodedBags
+from ra_capnet_keras.training.lazy_adam import LazyAdam, sum_repeated_rows
+from ra_capnet_keras.training.loop import learning_rate
+from ra_capnet_keras.training.weight_average import WeightAverage
+
+
+def make_data(sizes, sentence_of, lengths, related):
+    features = Features(None, None, np.append(0, np.cumsum(lengths)), sentence_of, None, None)
+    labels = [("r",) if bag < related else () for bag in range(len(sizes))]
+    return EncodedBags([], labels, np.asarray(sizes), features)
+
+
+def test_an_epoch_samples_mentions_and_na_pairs_anew_within_the_bounds():
+    random = np.random.default_rng(0)
+    sizes, lengths = random.integers(1, 20, 600), random.integers(3, 200, 900)
+    data = make_data(sizes, random.integers(0, 900, sizes.sum()), lengths, related=100)
+    config = TrainingConfig(batch_bags=16, batch_tokens=8000, na_ratio=2, bag_mentions=8)
+    epochs = [plan_epoch(data, config, epoch) for epoch in (0, 1)]
+
+    bag_of = np.repeat(np.arange(600), sizes)
+    for batches in epochs:
+        bags = Counter(np.concatenate([batch.bags for batch in batches]).tolist())
+        assert len(bags) == bags.total() == 300
+        assert set(range(100)) <= set(bags)
+        for members, mentions, counts in batches:
+            assert counts.tolist() == np.minimum(sizes[members], 8).tolist()
+            assert bag_of[mentions].tolist() == np.repeat(members, counts).tolist()
+            assert len(set(mentions)) == len(mentions)
+            assert len(members) <= 16
+            assert len(mentions) * lengths[data.features.sentence_of[mentions]].max() <= 8000
+    first, second = ({m for batch in batches for m in batch.mentions} for batches in epochs)
+    assert {m for m in first if bag_of[m] < 100} != {m for m in second if bag_of[m] < 100}
+    assert set(bag_of[list(first)]) != set(bag_of[list(second)])
+
+
+def test_bags_of_one_sentence_share_a_batch():
+    data = make_data([1] * 800, np.arange(800) % 100, [10] * 100, related=800)
+    for batch in plan_epoch(data, TrainingConfig(batch_bags=16), epoch=0):
+        assert len(set(data.features.sentence_of[batch.mentions])) == 2
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_lazy_adam_is_adam_on_the_rows_it_is_given(sparse):
+    start = np.random.default_rng(0).normal(size=(3, 2)).astype("float32")
+    ours, theirs = keras.Variable(start), keras.Variable(start)
+    lazy, adam = LazyAdam(0.1), keras.optimizers.Adam(0.1)
+    for step in (1.0, -2.0, 0.5):
+        gradient = tf.IndexedSlices(
+            step * tf.constant(start), tf.constant([0, 2, 0]), tf.constant([3, 2])
+        )
+        dense = tf.convert_to_tensor(gradient)
+        lazy.apply([sum_repeated_rows(gradient) if sparse else dense], [ours])
+        adam.apply([dense], [theirs])
+    assert_allclose(ours.numpy(), theirs.numpy(), atol=1e-5)
+
+
+def test_the_rate_warms_up_and_decays():
+    config = TrainingConfig(learning_rate=1, warmup_share=0.2)
+    assert [learning_rate(config, p) for p in (0.1, 0.2, 0.6, 1)] == pytest.approx([0.5, 1, 0.5, 0])
+    assert learning_rate(TrainingConfig(learning_rate=1, decay=False), 0.9) == 1
+
+
+def test_the_average_stands_in_for_a_while():
+    weight = keras.Variable([0.0])
+    average = WeightAverage([weight], decay=0.99)
+    weight.assign([1.0])
+    for step in range(10_001, 10_081):
+        average.after_step(step)
+    with average.applied():
+        assert_allclose(weight.numpy(), 1 - 0.99**80, rtol=1e-5)
+    assert weight.numpy() == 1

@@ -1,0 +1,57 @@
+"""Data and helpers that the tests share."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from ra_capnet_keras import Mention, load_config
+
+REPOSITORY = Path(__file__).parents[1]
+SAMPLE = REPOSITORY / "examples" / "geography"
+SMALL_MODEL = {"hidden_dim": 32, "heads": 4, "ffn_dim": 64, "low_capsule_dim": 8}
+
+FILLER = "and so on " * 250
+MENTIONS = [
+    Mention.find("Oslo is the capital of Norway.", "Oslo", "Norway"),
+    Mention.find("Oslo is the capital of Norway.", "Norway", "Oslo"),
+    Mention.find("🎉 São Paulo, a city in Brazil, is growing.", "São Paulo", "Brazil"),
+    Mention("Mexico City is large", (0, 11), (0, 6), "city", "never seen"),
+    Mention.find(f"{FILLER}Peru borders Chile.", "Peru", "Chile"),
+    Mention.find(f"Peru {FILLER}Chile.", "Peru", "Chile"),
+    Mention("x", (0, 1), (0, 1)),
+]
+INVALID_MENTIONS = [
+    Mention("", (0, 0), (0, 0)),
+    Mention("a b", (1, 0), (2, 3)),
+    Mention("a b", (0, 1), (2, 4)),
+    Mention("a b", (-1, 1), (2, 3)),
+    Mention("a b", (0, 1), (1, 2)),
+    Mention("abc", (1, 1), (2, 3)),
+    Mention("é b", (0, 1), (2, 4)),
+    Mention("a b", (0, 1), (2, 2**32 + 3)),
+    Mention("a \ud800", (0, 1), (2, 3)),
+]
+
+
+def small_config(preset="default", *, model=None, features=None, **training):
+    return load_config(
+        preset, model=SMALL_MODEL | (model or {}), features=features or {}, training=training
+    )
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in Path(path).read_text(encoding="utf-8").splitlines()]
+
+
+def write_jsonl(path, records):
+    lines = (json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+    path.write_text("".join(lines), encoding="utf-8")
+    return path
+
+
+def public_data(name):
+    if not os.environ.get("RA_CAPNET_DATA"):
+        pytest.skip("RA_CAPNET_DATA does not name the folder of public data")
+    return Path(os.environ["RA_CAPNET_DATA"], name)
