@@ -27,10 +27,10 @@ def ask(address: str) -> None:
     bags = [Bag((head, tail), [Mention.find(text, head, tail)]) for text, head, tail in QUESTIONS]
     with Client(address) as client:
         predictions = predict(client, bags, all_scores=True)
-    for bag, (head, tail, relations, scores) in zip(bags, predictions, strict=True):
-        assert scores is not None
-        facts = ", ".join(f"{relation} {scores[relation]:.2f}" for relation in relations)
-        print(f"{bag.mentions[0].text}\n    {head} -> {tail}: {facts or 'no relation'}")
+    for (text, head, tail), found in zip(QUESTIONS, predictions, strict=True):
+        scores = found.scores or {}
+        facts = ", ".join(f"{relation} {scores[relation]:.2f}" for relation in found.relations)
+        print(f"{text}\n    {head} -> {tail}: {facts or 'no relation'}")
 
 
 def main() -> None:

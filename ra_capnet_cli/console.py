@@ -5,6 +5,13 @@ import logging
 import os
 import sys
 import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+# TensorFlow and Keras import these if they are installed, for features that no command uses.
+_NEEDLESS_AT_START = ("jax", "matplotlib", "pandas", "scipy", "sklearn")
 
 
 def set_up_console() -> None:
@@ -24,13 +31,30 @@ def import_tensorflow() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     warnings.simplefilter("ignore")
     logging.getLogger().addHandler(logging.NullHandler())
+    with _native_output_hidden(), _not_importable(_NEEDLESS_AT_START):
+        importlib.import_module("tensorflow").get_logger().setLevel(logging.CRITICAL)
+        importlib.import_module("keras")
 
-    # Its native code writes a few lines as it loads, whatever the level.
+
+@contextmanager
+def _native_output_hidden() -> Iterator[None]:
+    """TensorFlow's native code writes a few lines as it loads, whatever the log level."""
     standard_error = os.dup(2)
-    with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+    with Path(os.devnull).open("wb") as nowhere:
         os.dup2(nowhere.fileno(), 2)
     try:
-        importlib.import_module("tensorflow").get_logger().setLevel(logging.CRITICAL)
+        yield
     finally:
         os.dup2(standard_error, 2)
         os.close(standard_error)
+
+
+@contextmanager
+def _not_importable(packages: Iterable[str]) -> Iterator[None]:
+    hidden: dict[str, Any] = {name: None for name in packages if name not in sys.modules}
+    sys.modules.update(hidden)
+    try:
+        yield
+    finally:
+        for name in hidden:
+            del sys.modules[name]

@@ -27,7 +27,7 @@ def add_model_and_data(parser: argparse.ArgumentParser) -> None:
 
 
 def add_training_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--preset", help="default, paper-nyt10 or paper-nyt18")
+    parser.add_argument("--preset", help="default, quick, paper-nyt10 or paper-nyt18")
     parser.add_argument(
         "--config", type=Path, metavar="FILE", help="YAML or JSON that changes the preset"
     )

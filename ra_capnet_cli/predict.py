@@ -1,11 +1,17 @@
 import argparse
 import sys
+from typing import TYPE_CHECKING, BinaryIO
 
 import msgspec
 
 from ra_capnet_cli.console import import_tensorflow
 from ra_capnet_cli.options import Commands, add_command, add_model_and_data
-from ra_capnet_keras import read_bags
+from ra_capnet_keras import Bag, read_bags
+
+if TYPE_CHECKING:
+    from ra_capnet_keras.inference import Scorer
+
+_LINES_A_WRITE = 1024
 
 
 def add_to(commands: Commands) -> None:
@@ -18,8 +24,18 @@ def add_to(commands: Commands) -> None:
 def run(options: argparse.Namespace) -> None:
     bags = read_bags(options.data, labelled=False)
     import_tensorflow()
-    from ra_capnet_keras import load_model, predict
+    from ra_capnet_keras import load_model
 
-    for prediction in predict(load_model(options.model), bags, all_scores=options.all_scores):
-        fields = {key: value for key, value in prediction._asdict().items() if value is not None}
-        sys.stdout.buffer.write(msgspec.json.encode(fields) + b"\n")
+    model = load_model(options.model)
+    write_predictions(model, bags, sys.stdout.buffer, all_scores=options.all_scores)
+
+
+def write_predictions(
+    scorer: "Scorer", bags: list[Bag], output: BinaryIO, *, all_scores: bool
+) -> None:
+    from ra_capnet_keras import predict
+
+    encoder = msgspec.json.Encoder()
+    predictions = predict(scorer, bags, all_scores=all_scores)
+    for start in range(0, len(predictions), _LINES_A_WRITE):
+        output.write(encoder.encode_lines(predictions[start : start + _LINES_A_WRITE]))

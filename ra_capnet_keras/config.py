@@ -72,9 +72,9 @@ class ModelConfig(_Section):
     """Inner width of the FFN."""
     low_capsule_dim: PositiveInt = 16
     """Width of a low-level capsule."""
-    high_capsule_dim: PositiveInt = 16
+    high_capsule_dim: PositiveInt = 4
     """Width of a relation capsule."""
-    routing_iterations: PositiveInt = 3
+    routing_iterations: PositiveInt = 2
     """Rounds of dynamic routing."""
     shared_routing_weights: bool = False
     """One matrix a relation (Eq. 18), in place of one for each low-level capsule too."""
@@ -113,7 +113,7 @@ class TrainingConfig(_Section):
     """Seeds word vectors, weights, sampling and dropout, but not the split."""
     validation_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
     """Share of pairs held out when there is no validation file."""
-    batch_bags: PositiveInt = 64
+    batch_bags: PositiveInt = 128
     """Pairs in a batch."""
     batch_tokens: PositiveInt = 32_768
     """A batch is cut short at this many mentions times tokens."""
@@ -123,6 +123,10 @@ class TrainingConfig(_Section):
     """Each epoch samples at most this many NA pairs for each related pair; null keeps all."""
     learning_rate: PositiveFloat = 4e-3
     """Adam's peak rate."""
+    ffn_rate_share: PositiveFloat = 0.2
+    """The matrices of the FFN and of the linear head learn at this share of the rate."""
+    adversarial_norm: NonNegativeFloat = 1.0
+    """Train on each sentence's vectors moved this far in the worst direction; 0 turns it off."""
     warmup_share: Rate = 0.03
     """Share of the steps over which the rate rises from zero."""
     decay: bool = True
@@ -170,6 +174,8 @@ _PAPER_NYT10 = {
         "distance_bias": False,
         "pair_features": False,
         "entity_types": False,
+        "high_capsule_dim": 16,
+        "routing_iterations": 3,
         "shared_routing_weights": True,
         "scale_couplings": False,
         "dropout": 0.5,
@@ -180,6 +186,8 @@ _PAPER_NYT10 = {
     "training": {
         "batch_bags": 50,
         "learning_rate": 1e-4,
+        "ffn_rate_share": 1.0,
+        "adversarial_norm": 0.0,
         "na_ratio": None,
         "warmup_share": 0.0,
         "decay": False,
@@ -190,6 +198,7 @@ _PAPER_NYT10 = {
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
+    "quick": {"training": {"adversarial_norm": 0.0}},
     "paper-nyt10": _PAPER_NYT10,
     "paper-nyt18": _merge(
         _PAPER_NYT10, {"vectors": {"dimension": 360}, "model": {"l2_weight": 0.0}}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+import msgspec
 import numpy as np
 from keras import ops
 
@@ -29,12 +30,12 @@ class Scorer(Protocol):
     def score(self, mentions: Sequence[Mention]) -> MentionScores: ...
 
 
-class Prediction(NamedTuple):
+class Prediction(msgspec.Struct, omit_defaults=True, gc=False):
     head: str
     tail: str
     relations: list[str]
     """Those above their thresholds, the best first."""
-    scores: dict[str, float] | None
+    scores: dict[str, float] | None = None
     """Every relation's score, if asked for."""
 
 
@@ -56,12 +57,10 @@ def predict(scorer: Scorer, data: Data, *, all_scores: bool = False) -> list[Pre
     """The relations of every pair in a data file, or in bags. Labels are ignored."""
     bags = as_bags(data, labelled=False)
     scores, card = score_bags(scorer, bags)
-    predictions = [
-        Prediction(*bag.pair, [], dict(zip(card.relations, row.tolist(), strict=True)))
-        if all_scores
-        else Prediction(*bag.pair, [], None)
-        for bag, row in zip(bags, scores, strict=True)
-    ]
+    predictions = [Prediction(*bag.pair, []) for bag in bags]
+    if all_scores:
+        for prediction, row in zip(predictions, scores, strict=True):
+            prediction.scores = dict(zip(card.relations, row.tolist(), strict=True))
     rows, columns = np.nonzero(scores > card.threshold_array())
     for fact in np.argsort(-scores[rows, columns], kind="stable"):
         predictions[rows[fact]].relations.append(card.relations[columns[fact]])

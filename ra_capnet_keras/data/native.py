@@ -33,7 +33,8 @@ def read_native(path: Path, *, labelled: bool = True) -> Iterator[Record]:
 
     With `labelled=False`, labels are not looked at and may be absent.
     """
-    decode = msgspec.json.Decoder(_LabelledLine if labelled else _Line).decode
+    # Not strict, so that an offset exported as 3.0 or "3" is read as 3.
+    decode = msgspec.json.Decoder(_LabelledLine if labelled else _Line, strict=False).decode
     for number, line in read_lines(path):
         if line.isspace():
             continue
@@ -91,5 +92,5 @@ def _locate(entity: _Entity, field: str, text: str, tokens: list[str] | None) ->
             f"`{field}.pos` {list(entity.pos)}, counted in {unit}, covers {covered!r:.80}, "
             f"but `{field}.name` is {entity.name!r:.80}"
         )
-    has_id = entity.id is not None and entity.id != ""
-    return str(entity.id) if has_id else entity.name or covered, (start, end)
+    given_id = "" if entity.id is None else str(entity.id)
+    return (given_id or entity.name or covered).strip(), (start, end)

@@ -1,11 +1,13 @@
 """An evaluation as text, and as files."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
 from ra_capnet_keras.evaluation.metrics import Evaluation
+from ra_capnet_keras.evaluation.ranking import Ranking
 
 
 def summary(evaluation: Evaluation) -> str:
@@ -39,8 +41,6 @@ def summary(evaluation: Evaluation) -> str:
 
 def write_report(evaluation: Evaluation, folder: Path) -> None:
     """Writes `metrics.json`, and the exact curve as `pr_curve.csv` and `pr_curve.png`."""
-    from matplotlib.figure import Figure
-
     folder.mkdir(parents=True, exist_ok=True)
     figures = json.dumps(evaluation.to_dict(), indent=2, ensure_ascii=False)
     (folder / "metrics.json").write_text(figures + "\n", encoding="utf-8")
@@ -56,12 +56,19 @@ def write_report(evaluation: Evaluation, folder: Path) -> None:
         header="rank,score,precision,recall",
         comments="",
     )
+    plot_curves({"The model": ranking}, folder / "pr_curve.png")
+
+
+def plot_curves(rankings: Mapping[str, Ranking], path: Path) -> None:
+    from matplotlib.figure import Figure
 
     figure = Figure(figsize=(6, 4.5), layout="constrained")
     axes = figure.subplots()
-    axes.plot(recall, precision, label=f"AUC {evaluation.auc:.3f}")
-    axes.plot(evaluation.recall, evaluation.precision, "o", label="the model's thresholds")
+    for name, ranking in rankings.items():
+        corners = ranking.corners()
+        label = f"{name}, AUC {ranking.auc:.3f}"
+        axes.plot(ranking.recall[corners], ranking.precision[corners], label=label)
     axes.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1.02), ylim=(0, 1.02))
     axes.grid(alpha=0.3)
     axes.legend(loc="lower left")
-    figure.savefig(folder / "pr_curve.png", dpi=150)
+    figure.savefig(path, dpi=120)

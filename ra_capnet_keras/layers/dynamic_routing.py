@@ -56,28 +56,35 @@ class DynamicRouting(keras.layers.Layer):
         if mask is not None:
             mask = mask[:, None, None] if len(mask.shape) == 1 else mask[:, :, None]
             inputs = ops.where(mask, inputs, 0.0)
-        # With shared weights the votes, [M, capsules, t, dim], are never formed.
-        source = (
-            inputs if self.shared_weights else ops.einsum("mik,ikjd->mjid", inputs, self.kernel)
-        )
-        fixed = ops.stop_gradient(source)
+        # Relations go last, so that every op runs over long rows: [t, M, dᵘ] in, [t, M, R] logits.
+        source = ops.transpose(inputs, (1, 0, 2))
+        if not self.shared_weights:
+            # The votes, [dim, t, M, R]. With shared weights they need never be formed.
+            source = ops.matmul(source[None], ops.transpose(self.kernel, (3, 0, 1, 2)))
 
-        logits = ops.zeros((ops.shape(inputs)[0], self.capsules, inputs.shape[1]), inputs.dtype)
+        fixed, logits = ops.stop_gradient(source), None
         for _ in range(self.iterations - 1):
-            logits = logits + self._agreement(fixed, self._gather(fixed, logits))
-        return self._gather(source, ops.stop_gradient(logits))
+            agreement = self._agreement(fixed, self._gather(fixed, logits))
+            logits = ops.stop_gradient(agreement if logits is None else logits + agreement)
+        return ops.transpose(self._gather(source, logits), (1, 2, 0))
 
-    def _gather(self, source: Tensor, logits: Tensor) -> Tensor:
-        couplings = ops.softmax(logits, axis=1) * self.coupling_scale
-        if self.shared_weights:
-            return squash(ops.einsum("mjk,kjd->mjd", ops.matmul(couplings, source), self.kernel))
-        return squash(ops.einsum("mji,mjid->mjd", couplings, source))
+    def _gather(self, source: Tensor, logits: Tensor | None) -> Tensor:
+        """The relation capsules, `[dim, M, R]`. Without logits the couplings are all 1 / R."""
+        scale = self.coupling_scale / (self.capsules if logits is None else 1)
+        if not self.shared_weights:
+            sums = ops.sum(source if logits is None else source * ops.softmax(logits), axis=1)
+        elif logits is None:
+            sums = ops.einsum("mk,kjd->dmj", ops.sum(source, axis=0), self.kernel)
+        else:
+            mixed = ops.einsum("imj,imk->mjk", ops.softmax(logits), source)
+            sums = ops.einsum("mjk,kjd->dmj", mixed, self.kernel)
+        return squash(scale * sums, axis=0)
 
     def _agreement(self, source: Tensor, outputs: Tensor) -> Tensor:
         if self.shared_weights:
-            pulled_back = ops.einsum("mjd,kjd->mjk", outputs, self.kernel)
-            return ops.einsum("mjk,mik->mji", pulled_back, source)
-        return ops.einsum("mjd,mjid->mji", outputs, source)
+            pulled_back = ops.einsum("dmj,kjd->mjk", outputs, self.kernel)
+            return ops.einsum("mjk,imk->imj", pulled_back, source)
+        return ops.sum(source * outputs[:, None], axis=0)
 
     def compute_mask(self, inputs: Tensor, previous_mask: Tensor) -> Tensor:
         masks_rows = previous_mask is not None and len(previous_mask.shape) == 1

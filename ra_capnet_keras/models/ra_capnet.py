@@ -30,6 +30,8 @@ class RACapNet(keras.Model):
         types        [M, 2]  the head's and the tail's type id; 1 is unknown
         bag_sizes    [B]     mentions in each bag; they are listed bag by bag
 
+    An optional float `noise` `[S, L, token_dim]` is added to the tokens' vectors.
+
     Outputs are a dict: `scores` `[B, R]`, each in [0, 1] independently, so a pair may hold several
     relations or none; and `auxiliary_logits`, if that head is on. The model brings its own loss:
     compile it with an optimizer alone, and give multi-hot labels `[B, R]`.
@@ -82,7 +84,8 @@ class RACapNet(keras.Model):
             )
             self.position_embedding.build((None, None), (None, 4))
         self.dropout = _built(keras.layers.Dropout(options.dropout))
-        input_dim = self.word_dim + options.casing_dim + 2 * options.position_dim
+        self.token_dim = self.word_dim + options.casing_dim
+        input_dim = self.token_dim + 2 * options.position_dim
         self.blstm = _built(
             layers.SummedBLSTM(options.hidden_dim, use_cudnn=self.use_cudnn), None, input_dim
         )
@@ -183,6 +186,8 @@ class RACapNet(keras.Model):
         words = self.word_embedding(inputs["tokens"], training=training)
         if self.options.casing_dim:
             words = ops.concatenate([words, self.casing_embedding(inputs["casing"])], axis=-1)
+        if "noise" in inputs:
+            words = words + inputs["noise"]
         if self.options.position_dim:
             # Positions tell the encoder of the pair, so mentions cannot share its work.
             words, mask = for_each_mention(words), mention_mask

@@ -1,3 +1,6 @@
+from collections.abc import Iterable
+from typing import Any
+
 import keras
 import tensorflow as tf
 
@@ -8,9 +11,22 @@ class LazyAdam(keras.optimizers.Adam):
     """Adam that, given a sparse gradient, touches only its rows; they must be distinct.
 
     Keras's Adam rewrites the whole embedding table, and two more of its size, at every step.
+    The `slow` variables learn at `slow_share` of the rate.
     """
 
+    def __init__(
+        self,
+        learning_rate: float,
+        *,
+        slow: Iterable[keras.Variable] = (),
+        slow_share: float = 1.0,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(learning_rate, **kwargs)
+        self._rate_shares = {self._var_key(variable): slow_share for variable in slow}
+
     def update_step(self, gradient: Tensor, variable: tf.Variable, learning_rate: Tensor) -> None:
+        learning_rate = learning_rate * self._rate_shares.get(self._var_key(variable), 1.0)
         index = self._get_variable_index(variable)
         momentum, velocity = self._momentums[index].value, self._velocities[index].value
         step = tf.cast(self.iterations + 1, tf.float32)

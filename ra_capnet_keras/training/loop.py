@@ -16,14 +16,13 @@ from ra_capnet_keras.errors import InputError
 from ra_capnet_keras.evaluation.ranking import Gold, Ranking
 from ra_capnet_keras.export.chunked_scoring import score_in_chunks
 from ra_capnet_keras.features.featurizer import Features
-from ra_capnet_keras.features.padding import model_inputs
 from ra_capnet_keras.layers import pool_bags
 from ra_capnet_keras.models import RACapNet
 from ra_capnet_keras.tensor_types import Tensor
 from ra_capnet_keras.training.batches import bags_an_epoch, plan_epoch
 from ra_capnet_keras.training.checkpoint import Checkpoint
 from ra_capnet_keras.training.encoded_bags import EncodedBags
-from ra_capnet_keras.training.lazy_adam import LazyAdam, sum_repeated_rows
+from ra_capnet_keras.training.step import make_optimizer, make_train_step
 from ra_capnet_keras.training.weight_average import WeightAverage, assign
 
 LOGS = "logs"
@@ -66,11 +65,10 @@ def fit(
 
     `work_dir` gets TensorBoard logs and, after each epoch, a checkpoint to resume from.
     """
-    optimizer = LazyAdam(config.learning_rate, epsilon=1e-8)
-    optimizer.build(model.trainable_weights)
+    optimizer = make_optimizer(model, config)
     variables = [*model.variables, *optimizer.variables]
     average = WeightAverage(model.trainable_weights, config.average_decay)
-    train_step = _make_train_step(model, optimizer, train.features, config)
+    train_step = make_train_step(model, optimizer, train.features, config)
     validate = _make_validation(model, validation, relations)
     labels = Gold(train.pairs, train.labels, relations).matrix
     epochs = count_epochs(train, config)
@@ -126,32 +124,6 @@ def fit(
 
     model.set_weights(state.best_weights)
     return History(state.aucs, validate())
-
-
-def _make_train_step(
-    model: RACapNet, optimizer: LazyAdam, features: Features, config: TrainingConfig
-) -> Callable[..., Tensor]:
-    features = tf.nest.map_structure(tf.convert_to_tensor, features)
-    signature = [
-        tf.TensorSpec([None], tf.int32),
-        tf.TensorSpec([None], tf.int32),
-        tf.TensorSpec([None, model.relations], tf.float32),
-        tf.TensorSpec([], tf.float32),
-    ]
-
-    @tf.function(input_signature=signature, autograph=False)
-    def train_step(mentions: Tensor, bag_sizes: Tensor, labels: Tensor, rate: Tensor) -> Tensor:
-        inputs = model_inputs(features, mentions) | {"bag_sizes": bag_sizes}
-        with tf.GradientTape() as tape:
-            loss = model.compute_loss(y=labels, y_pred=model(inputs, training=True))
-        gradients = list(map(sum_repeated_rows, tape.gradient(loss, model.trainable_weights)))
-        if config.clip_norm:
-            gradients, _ = tf.clip_by_global_norm(gradients, config.clip_norm)
-        optimizer.learning_rate = rate
-        optimizer.apply(gradients, model.trainable_weights)
-        return loss
-
-    return train_step
 
 
 def _make_validation(

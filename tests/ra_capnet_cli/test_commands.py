@@ -3,6 +3,7 @@ import runpy
 import subprocess
 import sys
 
+import msgspec
 import pytest
 
 from ra_capnet_cli.main import main
@@ -62,7 +63,7 @@ def test_predict_prints_every_pair_and_ignores_labels(command, model, model_fold
     lines = [
         json.loads(line) for line in command("predict", *options, "--all-scores")[1].splitlines()
     ]
-    assert lines == [p._asdict() for p in predict(model, TEST, all_scores=True)]
+    assert lines == msgspec.to_builtins(predict(model, TEST, all_scores=True))
     assert [(line["head"], line["tail"]) for line in lines] == [bag.pair for bag in read_bags(TEST)]
     for line in lines:
         above = {r for r, score in line["scores"].items() if score > model.card.thresholds[r]}

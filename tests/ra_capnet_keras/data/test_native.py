@@ -80,6 +80,8 @@ def test_labels_can_be_ignored(tmp_path):
     [
         ("windows.jsonl", lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n")),
         ("blank.jsonl", lambda data: data.replace(b"\n", b"\n \n").rstrip()),
+        ("floats.jsonl", lambda data: data.replace(b"]}", b".0]}")),
+        ("spaces.jsonl", lambda data: data.replace(b'"name": "', b'"name": " ')),
         ("packed.jsonl.GZ", gzip.compress),
     ],
 )

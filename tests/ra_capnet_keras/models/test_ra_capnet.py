@@ -100,7 +100,7 @@ def test_the_default_preset_is_its_documented_design():
         x = np.concatenate([x, *table(model.type_embedding)[types]])
         features = equations.ffn(x, *model.ffn.get_weights())
         high = equations.routing(
-            equations.low_capsules(features, 4), table(model.routing), 3, 3 / 4
+            equations.low_capsules(features, 4), table(model.routing), 2, 3 / 4
         )
         lengths.append(np.linalg.norm(high, axis=-1))
         kernel, offset = model.auxiliary_head.get_weights()

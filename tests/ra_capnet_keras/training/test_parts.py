@@ -8,11 +8,15 @@ from numpy.testing import assert_allclose
 
 from ra_capnet_keras.config import TrainingConfig
 from ra_capnet_keras.features.featurizer import Features
+from ra_capnet_keras.models import RACapNet
 from ra_capnet_keras.training.batches import plan_epoch
 from ra_capnet_keras.training.encoded_bags import EncodedBags
 from ra_capnet_keras.training.lazy_adam import LazyAdam, sum_repeated_rows
 from ra_capnet_keras.training.loop import learning_rate
+from ra_capnet_keras.training.step import worst_direction
 from ra_capnet_keras.training.weight_average import WeightAverage
+from tests.ra_capnet_keras.models.test_ra_capnet import INPUTS, LABELS
+from tests.support import small_config
 
 
 def make_data(sizes, sentence_of, lengths, related):
@@ -80,3 +84,24 @@ def test_the_average_stands_in_for_a_while():
     with average.applied():
         assert_allclose(weight.numpy(), 1 - 0.99**80, rtol=1e-5)
     assert weight.numpy() == 1
+
+
+def test_slow_variables_move_by_their_share():
+    fast, slow = keras.Variable([0.0]), keras.Variable([0.0])
+    LazyAdam(1.0, slow=[slow], slow_share=0.2).apply([tf.ones(1), tf.ones(1)], [fast, slow])
+    assert_allclose([fast.numpy(), slow.numpy()], [[-1], [-0.2]], rtol=1e-4)
+
+
+def test_the_worst_direction_is_a_unit_step_that_raises_the_loss_most():
+    keras.utils.set_random_seed(0)
+    options = small_config(model={"dropout": 0, "word_dropout": 0}).model
+    model = RACapNet(words=10, word_dim=5, relations=3, options=options)
+    worst = worst_direction(model, INPUTS, LABELS).numpy()
+    assert_allclose(np.linalg.norm(worst, axis=(1, 2)), [1, 1], rtol=1e-5)
+    assert not worst[INPUTS["tokens"] == 0].any()
+
+    def loss(direction):
+        outputs = model(INPUTS | {"noise": 1e-3 * direction}, training=True)
+        return float(model.compute_loss(y=LABELS, y_pred=outputs))
+
+    assert loss(worst) > max(loss(worst[..., ::-1].copy()), loss(0 * worst)) > loss(-worst)
