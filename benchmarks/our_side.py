@@ -53,6 +53,6 @@ def run_scoring(model_folder: str, data: str, out: str) -> Any:
 if __name__ == "__main__":
     STARTED = time.perf_counter()
     set_up_console()
-    import_tensorflow()
     mode, *arguments = sys.argv[1:]
+    import_tensorflow(only_scoring=mode == "score")
     print(json.dumps(run_training(*arguments) if mode == "train" else run_scoring(*arguments)))

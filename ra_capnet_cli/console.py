@@ -1,5 +1,6 @@
 """Progress on standard error, without the frameworks' chatter."""
 
+import gc
 import importlib
 import logging
 import os
@@ -22,9 +23,14 @@ def set_up_console() -> None:
         logger.setLevel(logging.INFO)
 
 
-def import_tensorflow() -> None:
+def import_tensorflow(*, only_scoring: bool = False) -> None:
     """Quietly, unless the user has set TF_CPP_MIN_LOG_LEVEL to see what it has to say."""
     os.environ["KERAS_BACKEND"] = "tensorflow"
+    # The model's ops are small, and its two LSTMs run side by side: each gets half of the cores.
+    os.environ.setdefault("TF_NUM_INTRAOP_THREADS", str(max(1, _usable_cores() // 2)))
+    if only_scoring:
+        # oneDNN caches a kernel for each shape that it meets, which pays off only in training.
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     if "TF_CPP_MIN_LOG_LEVEL" in os.environ or "tensorflow" in sys.modules:
         return
     os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
@@ -34,6 +40,12 @@ def import_tensorflow() -> None:
     with _native_output_hidden(), _not_importable(_NEEDLESS_AT_START):
         importlib.import_module("tensorflow").get_logger().setLevel(logging.CRITICAL)
         importlib.import_module("keras")
+    # What was imported stays to the end; spare the collector from walking it again and again.
+    gc.freeze()
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 @contextmanager

@@ -23,7 +23,7 @@ def add_to(commands: Commands) -> None:
 
 def run(options: argparse.Namespace) -> None:
     bags = read_bags(options.data, labelled=False)
-    import_tensorflow()
+    import_tensorflow(only_scoring=True)
     from ra_capnet_keras import load_model
 
     model = load_model(options.model)

@@ -17,7 +17,7 @@ def add_to(commands: Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    import_tensorflow()
+    import_tensorflow(only_scoring=True)
     from serving import Server
 
     with Server(options.models, name=options.name, host=options.host, port=options.port) as server:

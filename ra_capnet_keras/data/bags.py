@@ -1,8 +1,10 @@
 """Grouping records into bags."""
 
+import gc
 import heapq
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,7 +52,8 @@ def group_into_bags(records: Iterable[Record]) -> list[Bag]:
 
 def read_bags(path: str | Path, *, labelled: bool = True) -> list[Bag]:
     """The bags of a data file. With `labelled=False`, labels are ignored and may be absent."""
-    return group_into_bags(read_native(Path(path), labelled=labelled))
+    with _collector_paused():
+        return group_into_bags(read_native(Path(path), labelled=labelled))
 
 
 def as_bags(data: Data, *, labelled: bool = True) -> list[Bag]:
@@ -62,3 +65,15 @@ def as_bags(data: Data, *, labelled: bool = True) -> list[Bag]:
         if not bag.mentions:
             raise InputError(f"the bag of {bag.pair} has no mention")
     return bags
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Records hold no cycles, yet looking for some takes much of the time of reading them."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
