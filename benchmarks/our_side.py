@@ -7,10 +7,8 @@ Each mode prints its figures as JSON.
 """
 
 import json
-import statistics
 import sys
 import time
-import timeit
 from pathlib import Path
 from typing import Any
 
@@ -40,14 +38,7 @@ def run_scoring(model_folder: str, data: str, out: str) -> Any:
     ready = time.perf_counter()
     with Path(out).open("wb") as output:
         write_predictions(model, read_bags(data, labelled=False), output, all_scores=False)
-    seconds = time.perf_counter() - ready
-
-    latencies = timeit.repeat(lambda: model.score([mention]), number=1, repeat=200)
-    return {
-        "seconds": seconds,
-        "start_up_seconds": ready - STARTED,
-        "latency_seconds": statistics.median(latencies),
-    }
+    return {"seconds": time.perf_counter() - ready, "start_up_seconds": ready - STARTED}
 
 
 if __name__ == "__main__":

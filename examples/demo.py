@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from ra_capnet_cli.console import import_tensorflow
+from ra_capnet_cli.serve import server_process
 
 SAMPLE = Path(__file__).with_name("geography")
 COMMAND = [sys.executable, "-m", "ra_capnet_cli"]
@@ -39,16 +40,9 @@ def main() -> None:
         result = json.loads(subprocess.run(run, check=True, stdout=subprocess.PIPE).stdout)
         print(f"\nPushed version {result['serving_version']}: test AUC {result['test']['auc']:.2f}")
 
-        serve = [*COMMAND, "serve", "--models", f"{root}/serving/ra_capnet", "--port", "0"]
-        with subprocess.Popen(serve, stderr=subprocess.PIPE, text=True) as server:
-            try:
-                ready = next((line for line in server.stderr or () if "Serving" in line), None)
-                if ready is None:
-                    raise SystemExit("The server did not start.")
-                print(ready)
-                ask(address=ready.split()[-1])
-            finally:
-                server.terminate()
+        with server_process(Path(result["serving_path"]).parent) as address:
+            print(f"Asking the server at {address} over gRPC\n")
+            ask(address)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,11 @@
 import argparse
 import signal
+import subprocess
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 from ra_capnet_cli.console import import_tensorflow
 from ra_capnet_cli.options import Commands, add_command, add_path
@@ -29,3 +33,20 @@ def run(options: argparse.Namespace) -> None:
             file=sys.stderr,
         )
         stopping.wait()
+
+
+@contextmanager
+def server_process(models: Path) -> Iterator[str]:
+    """Runs this command on a free loopback port for a while, and gives its address."""
+    command = [sys.executable, "-m", "ra_capnet_cli", "serve", f"--models={models}", "--port=0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            line = ""
+            for line in server.stderr or ():
+                if line.startswith("Serving"):
+                    break
+            else:
+                raise RuntimeError(f"the server did not start: {line}")
+            yield line.split()[-1]
+        finally:
+            server.terminate()

@@ -108,7 +108,7 @@ class TrainingConfig(_Section):
     epochs: PositiveInt | None = None
     """Unset: 10, or as many up to 100 as a small data set needs for 2,000 steps."""
     patience: PositiveInt | None = None
-    """Stop after this many epochs with no better validation AUC. Unset: a third, at least 3."""
+    """Stop after this many epochs below the best validation AUC. Unset: a third, at least 3."""
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     """Seeds word vectors, weights, sampling and dropout, but not the split."""
     validation_share: Annotated[float, Field(gt=0, lt=1)] = 0.1

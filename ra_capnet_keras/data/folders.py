@@ -7,6 +7,9 @@ from pathlib import Path
 from ra_capnet_keras.errors import InputError
 
 _DATA_FILE = re.compile(r"(?!\.|.*rel(ation)?2id|readme|licen[cs]e).*\.(jsonl?|ndjson|txt)(\.gz)?")
+_SPLIT_OF = {"train": "train", "test": "test"} | dict.fromkeys(
+    ["val", "valid", "validation", "dev"], "val"
+)
 
 logger = logging.getLogger(__name__)
 
@@ -14,7 +17,8 @@ logger = logging.getLogger(__name__)
 def find_splits(folder: Path) -> dict[str, list[Path]]:
     """The files of `train`, and of `val` and `test` where the folder has them.
 
-    Without a `train.*`, every data file that is not `val.*` or `test.*` is training data.
+    A name's last word gives its split, as in `train.jsonl` or `nyt10_dev.txt`. Without a training
+    file, every data file that names no split is training data.
     """
     if not folder.is_dir():
         raise InputError(f"{folder}: not a folder")
@@ -23,7 +27,8 @@ def find_splits(folder: Path) -> dict[str, list[Path]]:
     for path in sorted(folder.iterdir()):
         name = path.name.lower()
         if path.is_file() and _DATA_FILE.fullmatch(name):
-            if (split := name.partition(".")[0]) in ("train", "val", "test"):
+            last_word = re.split("[-_ ]", name.partition(".")[0])[-1]
+            if split := _SPLIT_OF.get(last_word):
                 splits.setdefault(split, []).append(path)
             else:
                 others.append(path)

@@ -10,6 +10,10 @@ from ra_capnet_keras.errors import InputError
 def require_vacant(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} already exists; move it away or choose another folder")
+    if os.path.ismount(folder):
+        raise InputError(
+            f"{folder} is a mount point, which cannot be replaced; name a folder in it"
+        )
 
 
 @contextmanager

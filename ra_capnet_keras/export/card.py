@@ -25,7 +25,7 @@ class _Versioned(msgspec.Struct, frozen=True):
 
 class ModelCard(_Versioned, frozen=True):
     model_id: str
-    """A digest of the weights."""
+    """A digest of the weights, and of the data and settings that gave them."""
     word_dim: int
     relations: list[str]
     """The names of the score columns."""

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import tensorflow as tf
 from tqdm import tqdm
 
@@ -83,8 +82,10 @@ def fit(
 
     board = tf.summary.create_file_writer(str(work_dir / LOGS))
     for epoch in range(len(state.aucs), epochs):
-        if state.aucs and epoch - 1 - np.argmax(state.aucs) >= patience:
-            logger.info("Stopping early: no better validation AUC in %d epochs", patience)
+        # Equalling the best counts: a small validation set is ranked perfectly long before the
+        # margins are wide.
+        if state.aucs and max(state.aucs[-patience:]) < max(state.aucs):
+            logger.info("Stopping early: validation AUC is below its best for %d epochs", patience)
             break
         started = time.monotonic()
         batches = plan_epoch(train, config, epoch)
@@ -103,7 +104,6 @@ def fit(
 
         with average.applied():
             ranking = validate()
-            # Of equally good epochs the later has the wider margins.
             if ranking.auc >= max(state.aucs, default=0):
                 state.best_weights = model.get_weights()
         state.aucs.append(ranking.auc)

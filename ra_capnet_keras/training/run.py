@@ -10,6 +10,7 @@ from pathlib import Path
 
 import filelock
 import keras
+import msgspec
 
 from ra_capnet_keras.config import Config
 from ra_capnet_keras.data.bags import Data, as_bags
@@ -104,9 +105,11 @@ def train_on_features(
             config=config.training,
             work_dir=work_dir,
         )
+        # Not the weights alone: renaming a relation or a word can leave them as they were.
+        names = run_id.encode(), msgspec.json.encode(preparation.vocabulary)
         card = ModelCard(
             format_version=FORMAT_VERSION,
-            model_id=_digest(*(weights.tobytes() for weights in network.get_weights())),
+            model_id=_digest(*names, *(weights.tobytes() for weights in network.get_weights())),
             word_dim=word_dim,
             relations=relations,
             thresholds=dict.fromkeys(relations, best_threshold(ranking)),

@@ -40,3 +40,12 @@ def test_the_benchmark_runs_on_any_native_data(tmp_path):
     command = [sys.executable, "-m", "benchmarks.versus_opennre", *options, "--seeds", "1"]
     subprocess.run(command, cwd=REPOSITORY, check=True)
     assert json.loads((tmp_path / "results.json").read_text())["test"]["ours"]["auc"] > 0.8
+
+
+@pytest.mark.slow
+def test_the_scoring_benchmark_runs(model_folder):
+    options = ["--model", model_folder, "--data", SAMPLE / "test.jsonl"]
+    command = [sys.executable, "-m", "benchmarks.scoring", *options]
+    results = json.loads(subprocess.check_output(command, cwd=REPOSITORY))
+    assert results["relations"] == 3
+    assert all("one_mention_ms" in results[key] for key in ("in_process", "grpc", "502_relations"))

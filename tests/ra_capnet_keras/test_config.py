@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 from ra_capnet_keras import Config, InputError, load_config
+from tests.support import REPOSITORY
 
 
 @pytest.mark.parametrize(
@@ -54,3 +57,12 @@ def test_a_bad_file_is_explained(content, message, tmp_path):
     (tmp_path / "config.yaml").write_text(content)
     with pytest.raises(InputError, match=message):
         load_config(file=tmp_path / "config.yaml")
+
+
+def test_the_manual_lists_every_setting_with_its_values():
+    manual = (REPOSITORY / "docs" / "configuration.md").read_text(encoding="utf-8")
+    paper = load_config("paper-nyt10").model_dump()
+    for section, settings in Config().model_dump().items():
+        for key, value in settings.items():
+            other = "" if paper[section][key] == value else json.dumps(paper[section][key])
+            assert f"| `{section}.{key}` | {json.dumps(value)} | {other} |" in manual

@@ -26,7 +26,8 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(scope="module")
 def config(tmp_path_factory):
     path = tmp_path_factory.mktemp("config") / "small.yaml"
-    path.write_text(yaml.dump({"model": SMALL_MODEL, "training": {"learning_rate": 0.01}}))
+    training = {"learning_rate": 0.01, "batch_bags": 32}
+    path.write_text(yaml.dump({"model": SMALL_MODEL, "training": training}))
     return path
 
 

@@ -41,10 +41,14 @@ def test_find_takes_whole_words_and_does_not_guess():
     ("names", "expected"),
     [
         (
-            "train.jsonl.gz Val.jsonl test.txt rel2id.json dev.jsonl",
+            "train.jsonl.gz Val.jsonl test.txt rel2id.json extra.jsonl",
             {"train": ["train.jsonl.gz"], "val": ["Val.jsonl"], "test": ["test.txt"]},
         ),
         ("b.jsonl a.json ._a.json README.txt x.png", {"train": ["a.json", "b.jsonl"]}),
+        (
+            "nyt_train.txt nyt_dev.txt nyt-test.txt nyt_rel2id.json",
+            {"train": ["nyt_train.txt"], "val": ["nyt_dev.txt"], "test": ["nyt-test.txt"]},
+        ),
         ("all.jsonl test.jsonl", {"train": ["all.jsonl"], "test": ["test.jsonl"]}),
     ],
 )

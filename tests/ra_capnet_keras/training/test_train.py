@@ -3,7 +3,6 @@ import signal
 import subprocess
 import sys
 
-import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -55,9 +54,9 @@ def test_it_stops_early_and_keeps_the_best_epoch(tmp_path):
     config = small_config(epochs=50, patience=4, learning_rate=0.01)
     model = train(TRAIN, val=val, out=tmp_path / "model", config=config)
     aucs = model.card.validation_aucs
-    assert len(aucs) == np.argmax(aucs) + 1 + 4 < 50
+    assert len(aucs) < 50
+    assert aucs[-5] == max(aucs) > max(aucs[-4:])
     assert evaluate(load_model(tmp_path / "model"), val).auc == pytest.approx(max(aucs))
-    assert aucs[-1] < max(aucs)
 
 
 KILLED_RUN = """
@@ -100,6 +99,14 @@ def test_a_killed_run_resumes_to_the_same_model(tmp_path, caplog, monkeypatch):
     assert set(load_trained_on(out).tolist()) == digests
 
 
+def test_renaming_a_relation_makes_another_model(tmp_path):
+    bags, config = read_bags(TRAIN), small_config(epochs=1)
+    renamed = [bag._replace(relations=tuple(r.upper() for r in bag.relations)) for bag in bags]
+    first = train(bags, out=tmp_path / "first", config=config)
+    second = train(renamed, out=tmp_path / "second", config=config)
+    assert first.card.model_id != second.card.model_id
+
+
 def test_a_model_is_never_replaced(model_folder):
     with pytest.raises(InputError, match="already exists"):
         train(TRAIN, out=model_folder)
@@ -134,10 +141,11 @@ def test_entity_types_are_learned_and_may_be_missing(tmp_path):
             for kind, relations in (("city", ("in",)), ("river", ()))
         ]
 
-    config = small_config(epochs=30, learning_rate=0.01, features={"min_count": 1})
+    config = small_config(epochs=30, learning_rate=0.01, batch_bags=16, features={"min_count": 1})
     train(bags(range(60)), val=bags(range(60, 70)), out=tmp_path / "model", config=config)
     model = load_model(tmp_path / "model")
     assert model.card.type_pairs == {"in": [("city", "")]}
     city, river = (bag.mentions[0] for bag in bags(["new"]))
     scores = model.score([city, city._replace(head_type=""), river]).scores[:, 0]
     assert scores[0] > scores[1] > scores[2]
+    assert scores[0] - scores[2] > 0.5
