@@ -49,8 +49,14 @@ def score_bags(scorer: Scorer, bags: Sequence[Bag]) -> tuple[np.ndarray, ModelCa
     if not valid.all():
         raise InputError(f"bad text or offsets in {mentions[order[valid.argmin()]]}")
     sizes = np.array([len(bag.mentions) for bag in bags], np.int32)
-    pooled = pool_bags(scores[np.argsort(order)], sizes, card.pooling.sharpness)
-    return ops.convert_to_numpy(pooled), card
+    rows = np.argsort(order)
+    # Most bags have one mention, whose scores are already the bag's.
+    pooled, several = scores[rows[np.cumsum(sizes) - 1]], sizes > 1
+    members = scores[rows[np.repeat(several, sizes)]]
+    pooled[several] = ops.convert_to_numpy(
+        pool_bags(members, sizes[several], card.pooling.sharpness)
+    )
+    return pooled, card
 
 
 def predict(scorer: Scorer, data: Data, *, all_scores: bool = False) -> list[Prediction]:

@@ -33,6 +33,9 @@ def make_bag(pair: Pair, records: Iterable[Record]) -> Bag:
     lowest digests are kept; the labels of all of them count.
     """
     records = list(records)
+    if len(records) == 1:
+        _, mention, relation = records[0]
+        return Bag(pair, [mention], () if relation is None else (relation,))
     # Sorted, so that of two copies of a mention the one with types comes last, and stays.
     by_place = {mention[:3]: mention for mention in sorted(record.mention for record in records)}
     mentions = list(by_place.values())

@@ -1,6 +1,7 @@
 """A trained model, and its folder."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import msgspec
@@ -16,11 +17,12 @@ from ra_capnet_keras.features.sentences import warn_of_lost_middles
 from ra_capnet_keras.features.vocabulary import Vocabulary
 from ra_capnet_keras.inference import MentionScores
 from ra_capnet_keras.models import RACapNet
+from ra_capnet_keras.tensor_types import Tensor
 
 _CONFIG = "config.json"
 _WEIGHTS = "model.weights.h5"
 _TRAINED_ON = "trained_on.npy"
-_MENTIONS_A_CALL = 16_384
+_MENTIONS_A_CALL = 4096
 
 
 class TrainedModel:
@@ -38,10 +40,18 @@ class TrainedModel:
 
     def score(self, mentions: Sequence[Mention]) -> MentionScores:
         """Scores each mention by itself. One with bad offsets is marked invalid."""
-        parts = [
-            self._signatures.score(*mention_tensors(mentions[start : start + _MENTIONS_A_CALL]))
-            for start in range(0, max(len(mentions), 1), _MENTIONS_A_CALL)
-        ]
+
+        def score_from(start: int) -> dict[str, Tensor]:
+            piece = mentions[start : start + _MENTIONS_A_CALL]
+            return self._signatures.score(*mention_tensors(piece))
+
+        parts = [score_from(0)]
+        if len(mentions) > _MENTIONS_A_CALL:
+            # One piece is tokenised, on a single core, while another is in the model.
+            with ThreadPoolExecutor(2) as pool:
+                parts += pool.map(
+                    score_from, range(_MENTIONS_A_CALL, len(mentions), _MENTIONS_A_CALL)
+                )
         outputs = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         warn_of_lost_middles(int(outputs["lost_middle"].sum()), self.config.features)
         return MentionScores(outputs["scores"], outputs["valid"], self.card)

@@ -62,10 +62,9 @@ class RelationQueryAttention(keras.layers.Layer):
 
         # With a single query, K and V need never be formed: W_K folds into the query, and W_V
         # applies after the pooling. That saves a factor of L.
-        probes = ops.einsum("mhk,dhk->mhd", query, ops.reshape(self.key_kernel, by_head))
-        energies = ops.einsum("mhd,mld->mhl", probes, states)
-        if bias is not None:
-            energies = energies + ops.transpose(bias, (0, 2, 1))
+        probes = ops.einsum("mhk,dhk->mdh", query, ops.reshape(self.key_kernel, by_head))
+        energies = ops.matmul(states, probes)
+        energies = ops.transpose(energies if bias is None else energies + bias, (0, 2, 1))
         if states_mask is not None:
             energies = ops.where(states_mask[:, None, :], energies, -3e4)
         attention = ops.softmax(energies)

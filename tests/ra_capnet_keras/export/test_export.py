@@ -61,7 +61,7 @@ def keras_scores(model, mention):
 def test_keras_and_a_bare_session_agree_whatever_is_in_the_batch(folder, tmp_path):
     model = load_model(folder)
     others = [mention for bag in read_bags(SAMPLE / "train.jsonl") for mention in bag.mentions]
-    batch = [*MENTIONS, *others * 3, *INVALID_MENTIONS]
+    batch = [*MENTIONS, *others * 15, *INVALID_MENTIONS]
     run = subprocess.run(
         [sys.executable, "-c", BARE_SESSION, folder],
         input=pickle.dumps(named_mention_tensors(batch)),
