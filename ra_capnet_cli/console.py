@@ -25,13 +25,15 @@ def set_up_console() -> None:
 
 def import_tensorflow(*, only_scoring: bool = False) -> None:
     """Quietly, unless the user has set TF_CPP_MIN_LOG_LEVEL to see what it has to say."""
+    if "tensorflow" in sys.modules:
+        return
     os.environ["KERAS_BACKEND"] = "tensorflow"
     # The model's ops are small, and its two LSTMs run side by side: each gets half of the cores.
     os.environ.setdefault("TF_NUM_INTRAOP_THREADS", str(max(1, _usable_cores() // 2)))
     if only_scoring:
         # oneDNN caches a kernel for each shape that it meets, which pays off only in training.
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
-    if "TF_CPP_MIN_LOG_LEVEL" in os.environ or "tensorflow" in sys.modules:
+    if "TF_CPP_MIN_LOG_LEVEL" in os.environ:
         return
     os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
