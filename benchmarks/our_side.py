@@ -1,6 +1,6 @@
 """This product, in a process of its own so that its memory can be measured.
 
-    python -m benchmarks.our_side train TRAIN VAL VECTORS OUT PRESET SEED EPOCHS
+    python -m benchmarks.our_side train TRAIN VAL VECTORS OUT EPOCHS
     python -m benchmarks.our_side score MODEL DATA OUT
 
 Each mode prints its figures as JSON.
@@ -15,13 +15,11 @@ from typing import Any
 from ra_capnet_cli.console import import_tensorflow, set_up_console
 
 
-def run_training(
-    data: str, val: str, vectors: str, out: str, preset: str, seed: str, epochs: str
-) -> Any:
-    """Times all of `train`, with validating and exporting. 0 epochs means the default."""
+def run_training(data: str, val: str, vectors: str, out: str, epochs: str) -> Any:
+    """Times all of `train --preset quick`, with validating and exporting."""
     from ra_capnet_keras import load_config, train
 
-    config = load_config(preset, training={"seed": seed, "epochs": int(epochs) or None})
+    config = load_config("quick", training={"epochs": epochs})
     started = time.perf_counter()
     aucs = train(data, val=val, vectors=vectors, out=out, config=config).card.validation_aucs
     return {"seconds": time.perf_counter() - started, "epochs": len(aucs), "auc": max(aucs)}

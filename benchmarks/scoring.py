@@ -59,7 +59,8 @@ def matmul_flops(model: Any, mentions: list[Mention]) -> float:
     lengths = np.diff(features.splits)
     attended = lengths[features.sentence_of].sum()
     encoded = attended if options.position_dim else lengths.sum()
-    dense = [*network.attention.weights, *network.ffn.weights, *network.routing.weights]
+    head = network.routing if options.classifier == "capsules" else network.auxiliary_head
+    dense = [*network.attention.weights, *network.ffn.weights, *head.weights]
     return 2.0 * (
         float(encoded) * network.blstm.count_params()
         + float(attended) * options.hidden_dim * (2 * options.heads + 3)
@@ -90,11 +91,13 @@ def main() -> None:
             over_grpc = timings(client, mentions)
     model = load_model(options.model)
     local = timings(model, mentions)
-    flops = matmul_flops(model, mentions) * local["mentions_a_second"] / len(mentions)
+    if model.config.model.architecture == "ra-capnet" and not model.config.model.pretrained:
+        flops = matmul_flops(model, mentions) * local["mentions_a_second"] / len(mentions)
+        local |= {"gflops": flops / 1e9, "share_of_peak": flops / peak_flops()}
     results = {
         "mentions": len(mentions),
         "relations": len(model.card.relations),
-        "in_process": local | {"gflops": flops / 1e9, "share_of_peak": flops / peak_flops()},
+        "in_process": local,
         "grpc": over_grpc,
         f"{MANY_RELATIONS}_relations": timings(with_many_relations(model), mentions),
     }

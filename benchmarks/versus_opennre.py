@@ -20,7 +20,7 @@ import numpy as np
 
 from benchmarks import semeval
 from benchmarks.inputs import write_inputs
-from ra_capnet_cli.console import import_tensorflow
+from ra_capnet_cli.console import import_tensorflow, set_up_console
 from ra_capnet_keras import InputError, read_bags
 from ra_capnet_keras.evaluation.ranking import Gold, Ranking
 from ra_capnet_keras.evaluation.report import plot_curves
@@ -47,23 +47,24 @@ class Benchmark:
         self.lines = write_inputs(options.data, options.vectors, work, keep_types=options.types)
         self.curves: dict[str, Ranking] = {}
 
-    def train(self, name: str, preset: str, *, seed: int = 0, epochs: int = 0) -> dict[str, Any]:
+    def train(self, epochs: int) -> dict[str, Any]:
         data = self.work / "train.jsonl", self.work / "val.jsonl", self.options.vectors.resolve()
-        return measure(*OURS, "train", *data, self.work / name, preset, seed, epochs)
+        return measure(*OURS, "train", *data, self.work / f"quick-{epochs}", epochs)
 
     def peer(self, mode: str) -> dict[str, Any]:
         script, checkout = HERE / "opennre_side.py", self.options.opennre.resolve()
         return measure(self.options.opennre_python.absolute(), script, checkout, self.work, mode)
 
-    def compare(self) -> dict[str, Any]:
+    def speed(self) -> dict[str, Any]:
         peer = self.peer("train")
         # The shortest `--preset quick --epochs N` that reaches the best of the peer.
         for epochs in range(1, MAX_TIMED_EPOCHS + 1):
-            ours = self.train(f"timed-{epochs}", "quick", epochs=epochs)
+            ours = self.train(epochs)
             if ours["auc"] >= peer["auc"]:
                 break
         peer_scoring = self.peer("score")
-        files = self.work / "seed-0", self.work / "train.jsonl", self.work / "predictions.jsonl"
+        # `quick` and `default` differ only in their training, so they score equally fast.
+        files = [self.work / name for name in (f"quick-{epochs}", "train.jsonl", "found.jsonl")]
         scoring = measure(*OURS, "score", *files)
         for side in (scoring, peer_scoring):
             side["lines_a_second"] = self.lines / side["seconds"]
@@ -77,10 +78,10 @@ class Benchmark:
             },
         }
 
-    def test_figures(self, seed: int) -> dict[str, float]:
+    def test_figures(self, folder: Path) -> dict[str, float]:
         from ra_capnet_keras import evaluate, load_model, predict
 
-        model, bags = load_model(self.work / f"seed-{seed}"), read_bags(self.work / "test.jsonl")
+        model, bags = load_model(folder), read_bags(self.work / "test.jsonl")
         result = evaluate(model, bags)
         self.curves.setdefault("ra-capnet", result.ranking)
         figures = {"auc": result.auc, "max_f1": result.max_f1}
@@ -90,6 +91,24 @@ class Benchmark:
             best = [next(iter(found.relations), None) for found in predict(model, bags)]
             figures["semeval_f1"] = semeval.official_f1([bag.relations for bag in bags], best)
         return figures
+
+    def accuracy(self) -> dict[str, Any]:
+        from ra_capnet_keras import compare, load_config
+
+        options = self.options
+        configs = {
+            options.preset: load_config(options.preset, model={"entity_types": options.types})
+        }
+        comparison = compare(
+            options.data,
+            configs,
+            out=options.out / "accuracy",
+            seeds=options.seeds,
+            vectors=options.vectors,
+        )
+        each = [self.test_figures(run.model) for run in comparison.runs[options.preset]]
+        mean = {name: statistics.mean(figures[name] for figures in each) for name in each[0]}
+        return {"ours": mean, "ours_by_seed": each}
 
     def peer_test_figures(self) -> dict[str, float]:
         """The peer's scores, under the same metric as ours."""
@@ -104,17 +123,11 @@ class Benchmark:
         return {"auc": ranking.auc, "max_f1": ranking.max_f1}
 
     def run(self) -> dict[str, Any]:
-        seeds = range(self.options.seeds)
-        results: dict[str, Any] = {
-            "default_training": [self.train(f"seed-{seed}", "default", seed=seed) for seed in seeds]
-        }
-        if self.options.opennre:
-            results |= self.compare()
+        results = self.speed() if self.options.opennre else {}
         # Only now: a child's peak memory starts from that of its parent.
+        set_up_console()
         import_tensorflow()
-        each = [self.test_figures(seed) for seed in seeds]
-        mean = {name: statistics.mean(figures[name] for figures in each) for name in each[0]}
-        results["test"] = {"ours": mean, "ours_by_seed": each}
+        results["test"] = self.accuracy()
         if self.options.opennre:
             results["test"]["opennre"] = self.peer_test_figures()
         return results
@@ -125,10 +138,11 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="holds train.*, val.* and test.*")
     parser.add_argument("--vectors", type=Path, required=True)
     parser.add_argument(
-        "--out", type=Path, required=True, help="gets results.json and pr_curve.png"
+        "--out", type=Path, required=True, help="gets results.json, pr_curve.png and the models"
     )
     parser.add_argument("--opennre", type=Path, help="a checkout of thunlp/OpenNRE at 8e42fd7")
     parser.add_argument("--opennre-python", type=Path, help="has torch, scikit-learn and nltk")
+    parser.add_argument("--preset", default="default", help="whose accuracy is measured")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument(
         "--types", action="store_true", help="keep entity types; the peer has no use for them"
@@ -141,9 +155,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as work:
         try:
             benchmark = Benchmark(options, Path(work))
+            results = json.dumps(benchmark.run(), indent=2)
         except InputError as error:
             parser.error(str(error))
-        results = json.dumps(benchmark.run(), indent=2)
     print(results)
     (options.out / "results.json").write_text(results + "\n")
     plot_curves(benchmark.curves, options.out / "pr_curve.png")

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from ra_capnet_cli import evaluate, pipeline, predict, serve, train
+from ra_capnet_cli import compare, evaluate, explain, pipeline, predict, serve, train, tune
 from ra_capnet_cli.console import set_up_console
 from ra_capnet_keras.errors import InputError
 
@@ -17,7 +17,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=version("ra-capnet"))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (train, evaluate, predict, pipeline, serve):
+    for command in (train, evaluate, predict, explain, compare, tune, pipeline, serve):
         command.add_to(commands)
     return parser
 

@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+from ra_capnet_keras.presets import PRESETS
+
 if TYPE_CHECKING:
     from ra_capnet_keras.config import Config
 
@@ -26,8 +28,16 @@ def add_model_and_data(parser: argparse.ArgumentParser) -> None:
     add_path(parser, "--data", "FILE", "records in JSON Lines, gzipped or not")
 
 
+def add_data_folder(parser: argparse.ArgumentParser) -> None:
+    add_path(parser, "--data", "DIR", "train.*, and optionally val.* and test.*; or unsplit files")
+
+
 def add_training_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--preset", help="default, quick, paper-nyt10 or paper-nyt18")
+    parser.add_argument("--preset", help=f"{', '.join(PRESETS)}; or several joined by +")
+    add_settings(parser)
+
+
+def add_settings(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--config", type=Path, metavar="FILE", help="YAML or JSON that changes the preset"
     )
@@ -41,11 +51,9 @@ def add_training_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, metavar="N", help="sets training.seed")
 
 
-def config_from(options: argparse.Namespace) -> "Config":
+def config_from(options: argparse.Namespace, preset: str | None) -> "Config":
     from ra_capnet_keras.config import load_config
 
     flags = {"epochs": options.epochs, "seed": options.seed}
     training = {key: value for key, value in flags.items() if value is not None}
-    return load_config(
-        options.preset, options.config, **({"training": training} if training else {})
-    )
+    return load_config(preset, options.config, **({"training": training} if training else {}))

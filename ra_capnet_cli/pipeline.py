@@ -5,7 +5,14 @@ import json
 import sys
 
 from ra_capnet_cli.console import import_tensorflow
-from ra_capnet_cli.options import Commands, add_command, add_path, add_training_options, config_from
+from ra_capnet_cli.options import (
+    Commands,
+    add_command,
+    add_data_folder,
+    add_path,
+    add_training_options,
+    config_from,
+)
 from ra_capnet_keras.errors import InputError
 
 REFUSED = 3
@@ -15,7 +22,7 @@ def add_to(commands: Commands) -> None:
     group = add_command(commands, "pipeline", "the TFX pipeline")
     actions = group.add_subparsers(title="commands", metavar="COMMAND", required=True)
     parser = add_command(actions, "run", "train, gate and push a model; a refusal exits 3")
-    add_path(parser, "--data", "DIR", "train.*, and optionally val.* and test.*; or unsplit files")
+    add_data_folder(parser)
     add_path(parser, "--root", "DIR", "holds artifacts, metadata and serving/NAME/VERSION")
     parser.add_argument("--name", default="ra_capnet", help="the model's name (%(default)s)")
     add_training_options(parser)
@@ -32,7 +39,7 @@ def run(options: argparse.Namespace) -> int:
     spec = PipelineSpec.check(
         data=options.data,
         root=options.root,
-        config=config_from(options),
+        config=config_from(options, options.preset),
         vectors=options.vectors,
         name=options.name,
     )

@@ -20,7 +20,7 @@ def add_to(commands: Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    config = config_from(options)
+    config = config_from(options, options.preset)
     import_tensorflow()
     from ra_capnet_keras import train
 

@@ -13,6 +13,8 @@ from ra_capnet_keras.errors import InputError
 
 if TYPE_CHECKING:
     from ra_capnet_keras.config import Config, load_config
+    from ra_capnet_keras.experiments.comparison import compare
+    from ra_capnet_keras.experiments.tuning import tune
     from ra_capnet_keras.export.trained_model import TrainedModel, load_model
     from ra_capnet_keras.inference import evaluate, predict
     from ra_capnet_keras.training.run import train
@@ -23,12 +25,14 @@ __all__ = [
     "InputError",
     "Mention",
     "TrainedModel",
+    "compare",
     "evaluate",
     "load_config",
     "load_model",
     "predict",
     "read_bags",
     "train",
+    "tune",
 ]
 
 # Imported on first use, so that the layers load without TensorFlow and `--help` is quick.
@@ -40,6 +44,8 @@ _MODULE_OF = {
     "evaluate": "inference",
     "predict": "inference",
     "train": "training.run",
+    "compare": "experiments.comparison",
+    "tune": "experiments.tuning",
 }
 
 

@@ -1,9 +1,9 @@
-"""Every setting, typed and validated, and the presets."""
+"""Every setting, typed and validated."""
 
 import difflib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import pydantic
 import yaml
@@ -11,8 +11,10 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 
 from ra_capnet_keras.data.files import read_lines
 from ra_capnet_keras.errors import InputError
+from ra_capnet_keras.presets import merge, preset_settings
 
 Rate = Annotated[float, Field(ge=0, lt=1)]
+PoolingMethod = Literal["softmax_mean", "max", "selective_attention"]
 
 
 class _Section(pydantic.BaseModel):
@@ -50,12 +52,18 @@ class VectorConfig(_Section):
 
 
 class ModelConfig(_Section):
+    architecture: Literal["ra-capnet", "pcnn", "bgru"] = "ra-capnet"
+    """The last two are baselines, without the attention, FFN and capsules set below."""
+    pretrained: Annotated[str, Field(min_length=1)] | None = None
+    """A Hugging Face name or a folder: an encoder that takes the place of word vectors."""
     casing_dim: NonNegativeInt = 8
     """Width of the casing embedding; 0 turns it off."""
     position_dim: NonNegativeInt = 0
     """Width p of each position embedding. Above 0, a sentence is encoded anew for each pair."""
     hidden_dim: PositiveInt = 128
     """Width d of the BLSTM and the attention."""
+    attention: Literal["relation_query", "stacked", "word"] = "relation_query"
+    """One layer of relation-query attention, two, or one head with a learned query."""
     heads: PositiveInt = 16
     """Attention heads n, and so low-level capsules t."""
     energy_divisor: PositiveFloat = 16.0
@@ -70,6 +78,8 @@ class ModelConfig(_Section):
     """The FFN also reads the entities' types, if the training data has any."""
     ffn_dim: PositiveInt = 512
     """Inner width of the FFN."""
+    classifier: Literal["capsules", "sigmoid"] = "capsules"
+    """What scores the FFN's output."""
     low_capsule_dim: PositiveInt = 16
     """Width of a low-level capsule."""
     high_capsule_dim: PositiveInt = 4
@@ -79,10 +89,14 @@ class ModelConfig(_Section):
     shared_routing_weights: bool = False
     """One matrix a relation (Eq. 18), in place of one for each low-level capsule too."""
     scale_couplings: bool = True
-    """Multiply the couplings by a quarter of the number of relations."""
+    """Multiply the couplings by the number of relations; by a quarter of it if not positive."""
+    positive_capsules: bool = True
+    """A relation capsule is the squashed softplus of its votes and a bias."""
+    bag_pooling: PoolingMethod = "softmax_mean"
+    """How a bag's scores follow from its mentions'."""
     bag_sharpness: Annotated[float, Field(ge=0, le=50)] = 8.0
-    """A bag's score is the mean of its mentions' scores p, weighted by exp(sharpness · p)."""
-    dropout: Rate = 0.2
+    """`softmax_mean` is the mean of the mentions' scores p, weighted by exp(sharpness · p)."""
+    dropout: Rate = 0.1
     """Dropout on the encoder's input and output."""
     word_dropout: Rate = 0.1
     """Share of words, and of entity types, that training replaces by "unknown"."""
@@ -92,21 +106,37 @@ class ModelConfig(_Section):
     """Weight of absent relations in the margin loss (lambda in Eq. 19)."""
     disagreement_weight: NonNegativeFloat = 0.001
     """Weight of the disagreement term (beta in Eq. 20)."""
+    head_disagreement: bool = True
+    """Disagreement applies to the attention heads (Eq. 11-12)."""
+    capsule_disagreement: bool = True
+    """Disagreement applies to the low-level capsules (Eq. 15-16)."""
     l2_weight: NonNegativeFloat = 0.0
     """Weight of the L2 penalty (beta' in Eq. 20)."""
-    auxiliary_weight: NonNegativeFloat = 0.2
+    entropy_weight: NonNegativeFloat = 0.3
+    """Weight of the cross-entropy of the capsules' lengths, beside the margin loss."""
+    auxiliary_weight: NonNegativeFloat = 0.0
     """Weight of a linear head's cross-entropy, used in training only; 0 turns it off."""
 
     @pydantic.model_validator(mode="after")
-    def _heads_divide_hidden_dim(self) -> Self:
+    def _parts_fit(self) -> Self:
+        if self.architecture != "ra-capnet":
+            return self
         if self.hidden_dim % self.heads:
             raise ValueError(f"hidden_dim {self.hidden_dim} is no multiple of heads {self.heads}")
+        if self.bag_pooling == "selective_attention":
+            raise ValueError("bag_pooling 'selective_attention' needs a baseline's softmax")
         return self
+
+
+# What format 1 does not store, and for which today's defaults would make another model.
+FORMAT_1_MODEL = {"positive_capsules": False, "entropy_weight": 0.0}
 
 
 class TrainingConfig(_Section):
     epochs: PositiveInt | None = None
-    """Unset: 10, or as many up to 100 as a small data set needs for 2,000 steps."""
+    """Unset: `min_epochs`, or as many up to 100 as a small data set needs for 2,000 steps."""
+    min_epochs: PositiveInt = 12
+    """The number of epochs on a large data set, unless `epochs` is set."""
     patience: PositiveInt | None = None
     """Stop after this many epochs below the best validation AUC. Unset: a third, at least 3."""
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
@@ -123,9 +153,11 @@ class TrainingConfig(_Section):
     """Each epoch samples at most this many NA pairs for each related pair; null keeps all."""
     learning_rate: PositiveFloat = 4e-3
     """Adam's peak rate."""
+    pretrained_learning_rate: NonNegativeFloat = 0.0
+    """Adam's peak rate for a pretrained encoder. At 0 it is frozen, and reads the data once."""
     ffn_rate_share: PositiveFloat = 0.2
     """The matrices of the FFN and of the linear head learn at this share of the rate."""
-    adversarial_norm: NonNegativeFloat = 1.0
+    adversarial_norm: NonNegativeFloat = 1.5
     """Train on each sentence's vectors moved this far in the worst direction; 0 turns it off."""
     warmup_share: Rate = 0.03
     """Share of the steps over which the rate rises from zero."""
@@ -135,6 +167,12 @@ class TrainingConfig(_Section):
     """Bound on the gradient's global norm; null for none."""
     average_decay: Rate = 0.998
     """Decay a step of the moving average of the weights; 0 turns it off."""
+    precision: Literal["float32", "mixed_float16", "mixed_bfloat16"] = "float32"
+    """Of the training's arithmetic. The model is stored, and scores, in float32."""
+    distribution: Literal["none", "mirrored"] = "none"
+    """`mirrored` shares each batch among this machine's GPUs."""
+    cudnn: bool = True
+    """On a GPU, the RNN runs as one cuDNN kernel."""
 
 
 class GateConfig(_Section):
@@ -153,57 +191,19 @@ class Config(_Section):
     training: TrainingConfig = TrainingConfig()
     gate: GateConfig = GateConfig()
 
+    @pydantic.model_validator(mode="after")
+    def _pretrained_reads_plain_words(self) -> Self:
+        if self.model.pretrained and self.features.join_entities:
+            raise ValueError("model.pretrained needs features.join_entities to be false")
+        return self
 
-def _merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    merged = dict(base)
-    for key, value in changes.items():
-        both_sections = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
-        merged[key] = _merge(base[key], value) if both_sections else value
-    return merged
+    def changed(self, **overrides: Mapping[str, Any]) -> "Config":
+        """A copy with other values, as in `config.changed(training={"seed": 1})`."""
+        return _validate(merge(self.model_dump(), overrides), "config")
 
-
-# Table 2 of the paper, with everything that `default` adds turned off.
-_PAPER_NYT10 = {
-    "features": {"max_tokens": 100, "join_entities": True},
-    "vectors": {"dimension": 50},
-    "model": {
-        "casing_dim": 0,
-        "position_dim": 5,
-        "hidden_dim": 256,
-        "max_distance": 100,
-        "distance_bias": False,
-        "pair_features": False,
-        "entity_types": False,
-        "high_capsule_dim": 16,
-        "routing_iterations": 3,
-        "shared_routing_weights": True,
-        "scale_couplings": False,
-        "dropout": 0.5,
-        "word_dropout": 0.0,
-        "l2_weight": 1e-8,
-        "auxiliary_weight": 0.0,
-    },
-    "training": {
-        "batch_bags": 50,
-        "learning_rate": 1e-4,
-        "ffn_rate_share": 1.0,
-        "adversarial_norm": 0.0,
-        "na_ratio": None,
-        "warmup_share": 0.0,
-        "decay": False,
-        "clip_norm": None,
-        "average_decay": 0.0,
-    },
-}
-
-PRESETS: dict[str, dict[str, Any]] = {
-    "default": {},
-    "quick": {"training": {"adversarial_norm": 0.0}},
-    "paper-nyt10": _PAPER_NYT10,
-    "paper-nyt18": _merge(
-        _PAPER_NYT10, {"vectors": {"dimension": 360}, "model": {"l2_weight": 0.0}}
-    ),
-}
+    def check_vectors(self, vectors: str | Path | None) -> None:
+        if vectors and self.model.pretrained:
+            raise InputError("a pretrained encoder has no use for a vectors file; leave it out")
 
 
 def load_config(
@@ -215,19 +215,21 @@ def load_config(
 
         load_config("paper-nyt10", training={"epochs": 3})
     """
-    settings = _read_settings(Path(file)) if file else {}
+    settings = read_settings(Path(file)) if file else {}
     preset_in_file = settings.pop("preset", "default")
-    preset = preset or str(preset_in_file)
-    if preset not in PRESETS:
-        raise InputError(f"unknown preset '{preset}'; choose from {', '.join(PRESETS)}")
+    base = preset_settings(preset or str(preset_in_file))
+    return _validate(merge(base, settings, overrides), file or "config")
+
+
+def _validate(settings: Mapping[str, Any], source: object) -> Config:
     try:
-        return Config.model_validate(_merge(_merge(PRESETS[preset], settings), overrides))
+        return Config.model_validate(settings)
     except pydantic.ValidationError as error:
         problems = "; ".join(_describe(problem) for problem in error.errors())
-        raise InputError(f"{file or 'config'}: {problems}") from error
+        raise InputError(f"{source}: {problems}") from error
 
 
-def _read_settings(path: Path) -> dict[str, Any]:
+def read_settings(path: Path) -> dict[str, Any]:
     try:
         settings = yaml.safe_load("".join(line for _, line in read_lines(path))) or {}
     except yaml.YAMLError as error:

@@ -54,7 +54,7 @@ def score_bags(scorer: Scorer, bags: Sequence[Bag]) -> tuple[np.ndarray, ModelCa
     pooled, several = scores[rows[np.cumsum(sizes) - 1]], sizes > 1
     members = scores[rows[np.repeat(several, sizes)]]
     pooled[several] = ops.convert_to_numpy(
-        pool_bags(members, sizes[several], card.pooling.sharpness)
+        pool_bags(members, sizes[several], card.pooling.sharpness, method=card.pooling.method)
     )
     return pooled, card
 

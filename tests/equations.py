@@ -71,15 +71,19 @@ def low_capsules(features, count):
     return np.array([squash(h) for h in np.split(features, count)])
 
 
-def routing(u, kernel, iterations, scale=1.0):
-    """Eq. 18 with Sabour's routing. `kernel` is [k, j, d] if shared, or else [i, k, j, d]."""
+def routing(u, kernel, iterations, scale=1.0, bias=None):
+    """Eq. 18 with Sabour's routing. `kernel` is [k, j, d] if shared, or else [i, k, j, d].
+
+    With a `bias` [j, d], the capsules are positive.
+    """
     kernel = np.broadcast_to(kernel, (len(u), *kernel.shape[-3:]))
     inputs, outputs = range(len(u)), range(kernel.shape[2])
     votes = np.array([[u[i] @ kernel[i, :, j] for j in outputs] for i in inputs])
     logits = np.zeros(votes.shape[:2])
     for _ in range(iterations):
         c = scale * softmax(logits, axis=1)
-        r = np.array([squash(sum(c[i, j] * votes[i, j] for i in inputs)) for j in outputs])
+        sums = np.array([sum(c[i, j] * votes[i, j] for i in inputs) for j in outputs])
+        r = np.array([squash(s) for s in (sums if bias is None else np.log1p(np.exp(sums + bias)))])
         logits += np.array([[votes[i, j] @ r[j] for j in outputs] for i in inputs])
     return r
 
@@ -95,3 +99,24 @@ def margin_loss(labels, lengths, threshold, gamma, down_weight):
 
 def pool(scores, sharpness):
     return (softmax(sharpness * scores, axis=0) * scores).sum(axis=0)
+
+
+def word_attention(states, query):
+    """Zhou et al. 2016."""
+    weights = softmax(np.tanh(states) @ query[:, 0])
+    return weights @ states, weights
+
+
+def pcnn(words, spans, kernel, bias):
+    """Zeng et al. 2015."""
+    padded = np.pad(words, [(1, 1), (0, 0)])
+    responses = [sum(padded[i + k] @ kernel[k] for k in range(3)) + bias for i in range(len(words))]
+    pieces = np.split(np.array(responses), sorted([spans[1], spans[3]]))
+    return np.concatenate([piece.max(axis=0, initial=0) for piece in pieces])
+
+
+def selective_attention(features, kernel, bias):
+    """Lin et al. 2016: for each column, classify the bag's features weighted for that column."""
+    each = softmax(features @ kernel + bias)
+    weights = each / each.sum(axis=0)
+    return np.diag(softmax(weights.T @ features @ kernel + bias))

@@ -39,7 +39,7 @@ def build_pipeline(spec: PipelineSpec) -> tfx.dsl.Pipeline:
     for_vectors: dict[str, Any] = {
         "features": True,
         "vectors": True,
-        "model": {"entity_types"},
+        "model": {"entity_types", "pretrained"},
         "training": {"seed"},
     }
     vectors = WordVectors(

@@ -1,19 +1,18 @@
 """What a run is asked to do. Importing this does not import TFX, so bad input fails quickly."""
 
-import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import ra_capnet_keras
 from ra_capnet_keras.config import Config
-from ra_capnet_keras.data.files import open_input
 from ra_capnet_keras.data.folders import find_splits
 from ra_capnet_keras.data.native import read_native
 from ra_capnet_keras.data.records import Record
 from ra_capnet_keras.data.splits import check_splits, is_held_out
+from ra_capnet_keras.digests import digest_files, encoder_files
 from ra_capnet_keras.errors import InputError
 
 
@@ -47,6 +46,8 @@ class PipelineSpec:
         root = Path(root).resolve()
         if re.search(r"[*?\[\\]", root.as_posix()):
             raise InputError(f"{root}: TFX would read *, ?, [ or \\ in a root's path as a pattern")
+        config = config or Config()
+        config.check_vectors(vectors)
         files = find_splits(Path(data).resolve())
         vectors = Path(vectors).resolve() if vectors else None
         packages = Path(ra_capnet_keras.__file__).parent, Path(__file__).parent
@@ -54,12 +55,12 @@ class PipelineSpec:
         spec = cls(
             name=name,
             root=root,
-            config=config or Config(),
+            config=config,
             files=files,
             vectors=vectors,
-            data_digest=_digest(path for paths in files.values() for path in paths),
-            vectors_digest=_digest([vectors] if vectors else []),
-            code_digest=_digest(code),
+            data_digest=digest_files(path for paths in files.values() for path in paths),
+            vectors_digest=digest_files(encoder_files(config, vectors)),
+            code_digest=digest_files(code),
         )
         spec._check_records()
         return spec
@@ -90,11 +91,3 @@ def read_split(given: str, path: Path, held_out_share: float) -> Iterator[tuple[
     splitting = given == "train" and held_out_share > 0
     for record in read_native(path):
         yield "val" if splitting and is_held_out(record.pair, held_out_share) else given, record
-
-
-def _digest(paths: Iterable[Path]) -> str:
-    digest = hashlib.sha256()
-    for path in paths:
-        with open_input(path, "rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()

@@ -12,6 +12,11 @@ def is_held_out(pair: Pair, share: float) -> bool:
     return stable_hash(*sorted(pair)) % 2**32 < share * 2**32
 
 
+def fold_of(pair: Pair, folds: int) -> int:
+    """A pair and its reverse share their sentences, so they share a fold."""
+    return stable_hash(*sorted(pair)) % folds
+
+
 def hold_out(bags: Iterable[Bag], share: float) -> tuple[list[Bag], list[Bag]]:
     """Training and validation bags."""
     splits: tuple[list[Bag], list[Bag]] = ([], [])

@@ -64,11 +64,13 @@ def plot_curves(rankings: Mapping[str, Ranking], path: Path) -> None:
 
     figure = Figure(figsize=(6, 4.5), layout="constrained")
     axes = figure.subplots()
-    for name, ranking in rankings.items():
+    for index, (name, ranking) in enumerate(rankings.items()):
         corners = ranking.corners()
         label = f"{name}, AUC {ranking.auc:.3f}"
-        axes.plot(ranking.recall[corners], ranking.precision[corners], label=label)
+        # There are ten colours.
+        style = ("-", "--", ":")[index // 10 % 3]
+        axes.plot(ranking.recall[corners], ranking.precision[corners], style, label=label)
     axes.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1.02), ylim=(0, 1.02))
     axes.grid(alpha=0.3)
-    axes.legend(loc="lower left")
+    axes.legend(loc="lower left", fontsize="small")
     figure.savefig(path, dpi=120)

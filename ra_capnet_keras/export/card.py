@@ -1,21 +1,22 @@
 """What a model says about itself: `card.json` in its folder, and the `metadata` signature."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 import msgspec
 import numpy as np
 
+from ra_capnet_keras.config import PoolingMethod
 from ra_capnet_keras.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _FILE = "card.json"
 
 
 class Pooling(msgspec.Struct, frozen=True):
-    """A bag's score is Σ w·p / Σ w over its mentions' scores p, with w = exp(sharpness · p)."""
+    """How a bag's scores follow from its mentions'; see `layers.BagPooling`."""
 
-    method: Literal["softmax_mean"]
+    method: PoolingMethod
     sharpness: float
 
 

@@ -3,8 +3,8 @@
 import tensorflow as tf
 
 from ra_capnet_keras.features.featurizer import Features
-from ra_capnet_keras.features.padding import model_inputs
-from ra_capnet_keras.models import RACapNet
+from ra_capnet_keras.features.padding import length_class, model_inputs
+from ra_capnet_keras.models import RelationModel
 from ra_capnet_keras.tensor_types import Tensor
 
 # Mentions times tokens in a chunk. Each mention counts for some tokens more, for its capsules.
@@ -13,7 +13,7 @@ _TOKENS_A_MENTION = 24
 
 
 def score_in_chunks(
-    model: RACapNet, features: Features, *, attention: bool = False
+    model: RelationModel, features: Features, *, attention: bool = False
 ) -> dict[str, Tensor]:
     """`scores` `[N, R]` and, if asked, `attention` `[N, heads, L]`, in the mentions' order.
 
@@ -23,13 +23,14 @@ def score_in_chunks(
     longest = tf.maximum(tf.reduce_max(lengths), 0)
     keys = tf.cast(lengths, tf.int64) * 2**32 + tf.cast(features.sentence_of, tf.int64)
     order = tf.argsort(keys, stable=True)
-    costs = tf.cast(tf.gather(lengths, order) + _TOKENS_A_MENTION, tf.int64)
-    _, _, sizes = tf.unique_with_counts(tf.cumsum(costs, exclusive=True) // _CHUNK_TOKENS)
+    lengths = tf.gather(lengths, order)
+    costs = tf.cumsum(tf.cast(lengths + _TOKENS_A_MENTION, tf.int64), exclusive=True)
+    _, _, sizes = tf.unique_with_counts(costs // _CHUNK_TOKENS + length_class(lengths))
     starts = tf.cumsum(sizes, exclusive=True)
 
     shapes = {"scores": [None, model.relations]}
     if attention:
-        shapes["attention"] = [None, model.options.heads, None]
+        shapes["attention"] = [None, model.attention_heads, None]
 
     def score_chunk(chunk: Tensor, results: dict[str, Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
         mentions = order[starts[chunk] : starts[chunk] + sizes[chunk]]

@@ -13,17 +13,17 @@ from ra_capnet_keras.export.chunked_scoring import score_in_chunks
 from ra_capnet_keras.features.examples import MENTION_FEATURES, flatten_mentions
 from ra_capnet_keras.features.featurizer import MENTION_SPECS, Featurizer
 from ra_capnet_keras.features.padding import pad_rows
-from ra_capnet_keras.layers import pool_bags
-from ra_capnet_keras.models import RACapNet
+from ra_capnet_keras.models import RelationModel
 from ra_capnet_keras.tensor_types import Tensor
 
 
 class Signatures:
-    def __init__(self, model: RACapNet, featurizer: Featurizer, card: ModelCard) -> None:
+    def __init__(self, model: RelationModel, featurizer: Featurizer, card: ModelCard) -> None:
         self.model = model
         self.featurizer = featurizer
         self.card = card
         self.score = tf.function(self._score, input_signature=MENTION_SPECS, autograph=False)
+        self.explain = tf.function(self._explain, input_signature=MENTION_SPECS, autograph=False)
 
     def _score(
         self, text: Tensor, spans: Tensor, types: Tensor, *, explain: bool = False
@@ -39,7 +39,7 @@ class Signatures:
         outputs = self.score(text, spans, types)
         return {"scores": outputs["scores"], "valid": outputs["valid"]}
 
-    def explain(self, text: Tensor, spans: Tensor, types: Tensor) -> dict[str, Tensor]:
+    def _explain(self, text: Tensor, spans: Tensor, types: Tensor) -> dict[str, Tensor]:
         return self._score(text, spans, types, explain=True)
 
     def bags(self, examples: Tensor) -> dict[str, Tensor]:
@@ -47,7 +47,7 @@ class Signatures:
         outputs = self.score(*mentions)
         by_bag = tf.RaggedTensor.from_row_lengths(outputs["valid"], sizes, validate=False)
         valid = (sizes > 0) & tf.reduce_all(by_bag, axis=1)
-        scores = pool_bags(outputs["scores"], sizes, self.card.pooling.sharpness)
+        scores = self.model.pooling(outputs["scores"], sizes)
         return {"scores": _zero_unless(valid, scores), "valid": valid}
 
     def metadata(self, dummy: Tensor) -> dict[str, Tensor]:
@@ -55,10 +55,10 @@ class Signatures:
 
 
 def write_saved_model(
-    model: RACapNet, featurizer: Featurizer, card: ModelCard, folder: Path
+    model: RelationModel, featurizer: Featurizer, card: ModelCard, folder: Path
 ) -> None:
-    # An LSTM traced beside a GPU would hold cuDNN ops, which a CPU cannot load.
-    twin = RACapNet.from_config(model.get_config() | {"use_cudnn": False})
+    # An RNN traced beside a GPU would hold cuDNN ops, which a CPU cannot load.
+    twin = type(model).from_config(model.get_config() | {"use_cudnn": False})
     twin.set_weights(model.get_weights())
     signatures = Signatures(twin, featurizer, card)
 

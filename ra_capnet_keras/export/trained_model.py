@@ -4,19 +4,22 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import keras
 import msgspec
 import numpy as np
 
-from ra_capnet_keras.config import Config, load_config
+from ra_capnet_keras.config import FORMAT_1_MODEL, Config, load_config
 from ra_capnet_keras.data.records import Mention
 from ra_capnet_keras.errors import InputError
+from ra_capnet_keras.evaluation.explanation import Explanation
 from ra_capnet_keras.export.card import ModelCard
 from ra_capnet_keras.export.signatures import Signatures, write_saved_model
+from ra_capnet_keras.extras import MissingExtraError
 from ra_capnet_keras.features.featurizer import Featurizer, mention_tensors
 from ra_capnet_keras.features.sentences import warn_of_lost_middles
 from ra_capnet_keras.features.vocabulary import Vocabulary
 from ra_capnet_keras.inference import MentionScores
-from ra_capnet_keras.models import RACapNet
+from ra_capnet_keras.models import Baseline, RACapNet, RelationModel
 from ra_capnet_keras.tensor_types import Tensor
 
 _CONFIG = "config.json"
@@ -29,7 +32,7 @@ class TrainedModel:
     """A Keras model with all that it needs to score raw text in this process."""
 
     def __init__(
-        self, *, network: RACapNet, vocabulary: Vocabulary, config: Config, card: ModelCard
+        self, *, network: RelationModel, vocabulary: Vocabulary, config: Config, card: ModelCard
     ) -> None:
         self.network = network
         self.vocabulary = vocabulary
@@ -53,8 +56,19 @@ class TrainedModel:
                     score_from, range(_MENTIONS_A_CALL, len(mentions), _MENTIONS_A_CALL)
                 )
         outputs = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-        warn_of_lost_middles(int(outputs["lost_middle"].sum()), self.config.features)
+        warn_of_lost_middles(int(outputs["lost_middle"].sum()), self.featurizer.config)
         return MentionScores(outputs["scores"], outputs["valid"], self.card)
+
+    def explain(self, mention: Mention) -> Explanation:
+        """One mention's relations, and the words that each head attends to."""
+        outputs = self._signatures.explain(*mention_tensors([mention]))
+        if not outputs["valid"][0]:
+            raise InputError(f"bad text or offsets in {mention}")
+        warn_of_lost_middles(int(outputs["lost_middle"][0]), self.featurizer.config)
+        scores, attention, spans = (
+            outputs[name].numpy()[0] for name in ("scores", "attention", "token_spans")
+        )
+        return Explanation.of(mention, self.card, scores, attention, spans)
 
     def write(self, folder: Path, trained_on: np.ndarray) -> None:
         """Fills an empty folder, which is then a SavedModel too."""
@@ -68,14 +82,24 @@ class TrainedModel:
 
 
 def build_network(
-    vocabulary: Vocabulary, config: Config, *, word_dim: int, relations: int
-) -> RACapNet:
-    return RACapNet(
+    vocabulary: Vocabulary,
+    config: Config,
+    *,
+    word_dim: int,
+    relations: int,
+    embedding: keras.layers.Layer | None = None,
+) -> RelationModel:
+    """An untrained model, with the vocabulary's own embedding or encoder unless given another."""
+    if embedding is None and vocabulary.pretrained:
+        embedding = vocabulary.pretrained.build_encoder()
+    return (RACapNet if config.model.architecture == "ra-capnet" else Baseline)(
         words=vocabulary.word_ids,
         word_dim=word_dim,
         relations=relations,
         types=vocabulary.type_ids,
         options=config.model,
+        embedding=embedding,
+        use_cudnn=config.training.cudnn and "auto",
     )
 
 
@@ -83,13 +107,16 @@ def load_model(folder: str | Path) -> TrainedModel:
     """Opens a folder that `train` wrote, or a version that the pipeline pushed."""
     folder = Path(folder)
     card = ModelCard.load(folder)
-    config = load_config(file=folder / _CONFIG)
+    implied = FORMAT_1_MODEL if card.format_version == 1 else {}
+    config = load_config(file=folder / _CONFIG, model=implied)
     try:
         vocabulary = Vocabulary.load(folder)
         network = build_network(
             vocabulary, config, word_dim=card.word_dim, relations=len(card.relations)
         )
         network.load_weights(folder / _WEIGHTS)
+    except MissingExtraError:
+        raise
     except (OSError, ValueError, msgspec.MsgspecError) as error:
         cause = str(error).strip().splitlines()[0]
         raise InputError(f"{folder}: the model folder is damaged: {cause}") from error

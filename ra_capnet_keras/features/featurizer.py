@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from ra_capnet_keras.config import FeatureConfig
 from ra_capnet_keras.data.records import Mention
+from ra_capnet_keras.features.pieces import PieceTokenizer
 from ra_capnet_keras.features.sentences import split_sentences
 from ra_capnet_keras.features.tokens import casing_of, lower_case
 from ra_capnet_keras.features.vocabulary import FIRST_ID, Vocabulary
@@ -23,7 +24,7 @@ MENTION_SPECS = [
 
 
 class Features(NamedTuple):
-    """The model's inputs before padding, as int32 tensors or arrays; see `RACapNet`."""
+    """The model's inputs before padding, as int32 tensors or arrays; see `RelationModel`."""
 
     tokens: Tensor
     """[T]: the word ids of S sentences, one after another."""
@@ -52,17 +53,16 @@ class Featurizer(tf.Module):
 
     def __init__(self, vocabulary: Vocabulary, config: FeatureConfig) -> None:
         super().__init__()
-        self.config = config
+        self.config = vocabulary.within_reach(config)
         self.words = _lookup_table(vocabulary.words)
+        self.pieces = PieceTokenizer(vocabulary.pretrained) if vocabulary.pretrained else None
         self.types = _lookup_table(vocabulary.types)
 
     def __call__(self, text: Tensor, spans: Tensor, types: Tensor) -> Featurized:
-        sentences = split_sentences(text, spans, self.config)
+        sentences = split_sentences(text, spans, self.config, self.pieces)
         words, word_of = tf.unique(sentences.words)
-        exact = self.words.lookup(words)
-        ids = tf.where(exact == UNKNOWN_ID, self.words.lookup(lower_case(words)), exact)
         features = Features(
-            tokens=tf.gather(ids, word_of),
+            tokens=sentences.pieces if self.pieces else tf.gather(self._word_ids(words), word_of),
             casing=tf.gather(casing_of(words), word_of),
             splits=sentences.splits,
             sentence_of=sentences.sentence_of,
@@ -70,6 +70,10 @@ class Featurizer(tf.Module):
             types=self.types.lookup(tf.reshape(types, [tf.size(text), 2])),
         )
         return Featurized(features, sentences.offsets, sentences.valid, sentences.lost_middle)
+
+    def _word_ids(self, words: Tensor) -> Tensor:
+        exact = self.words.lookup(words)
+        return tf.where(exact == UNKNOWN_ID, self.words.lookup(lower_case(words)), exact)
 
 
 def mention_tensors(mentions: Sequence[Mention]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -16,6 +16,11 @@ def pad_rows(values: Tensor, splits: Tensor, rows: Tensor) -> Tensor:
     return tf.where(inside if values.shape.rank == 1 else inside[..., None], padded, 0)
 
 
+def length_class(lengths: Tensor) -> Tensor:
+    """Rises each time that lengths double past 64, so a batch of one class has little padding."""
+    return tf.searchsorted(64 * 2 ** tf.range(16), lengths, out_type=tf.int64)
+
+
 def model_inputs(features: Features, mentions: Tensor) -> dict[str, Tensor]:
     """The model's inputs for the chosen `mentions`, with each of their sentences once."""
     sentences, sentence_of = tf.unique(tf.gather(features.sentence_of, mentions))

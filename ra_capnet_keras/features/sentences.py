@@ -6,6 +6,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from ra_capnet_keras.config import FeatureConfig
+from ra_capnet_keras.features.pieces import PieceTokenizer
 from ra_capnet_keras.features.tokens import tokenize
 from ra_capnet_keras.tensor_types import Tensor
 
@@ -29,9 +30,13 @@ class Sentences(NamedTuple):
     """[N]: False for bad text or offsets. Such a mention points at a stand-in sentence."""
     lost_middle: Tensor
     """[N]: the pair was wider than the window."""
+    pieces: Tensor = None
+    """[T] ids, if the tokens are pieces; each then has the `words` and `offsets` of its word."""
 
 
-def split_sentences(texts: Tensor, spans: Tensor, config: FeatureConfig) -> Sentences:
+def split_sentences(
+    texts: Tensor, spans: Tensor, config: FeatureConfig, tokenizer: PieceTokenizer | None = None
+) -> Sentences:
     """Takes a mention a row: `texts` `[N]`, and `spans` `[N, 4]` in characters.
 
     No input fails an op, since that would fail a whole batch of requests.
@@ -39,6 +44,8 @@ def split_sentences(texts: Tensor, spans: Tensor, config: FeatureConfig) -> Sent
     sentences = _locate_entities(texts, spans)
     if config.join_entities:
         sentences = _join_entities(sentences)
+    if tokenizer is not None:
+        sentences = _split_words(sentences, tokenizer(sentences.words))
     return _cut_to_windows(sentences, config.max_tokens)
 
 
@@ -123,6 +130,20 @@ def _join_entities(sentences: Sentences) -> Sentences:
     )
 
 
+def _split_words(sentences: Sentences, pieces: tf.RaggedTensor) -> Sentences:
+    """Makes a token of each of the words' `pieces`."""
+    word_of, first_piece = pieces.value_rowids(), pieces.row_splits
+    first_word = tf.gather(sentences.splits, sentences.sentence_of)[:, None]
+    return sentences._replace(
+        pieces=pieces.values,
+        words=tf.gather(sentences.words, word_of),
+        offsets=tf.gather(sentences.offsets, word_of),
+        splits=tf.gather(first_piece, sentences.splits),
+        spans=tf.gather(first_piece, first_word + sentences.spans)
+        - tf.gather(first_piece, first_word),
+    )
+
+
 def _cut_to_windows(sentences: Sentences, limit: int) -> Sentences:
     """Keeps `limit` tokens around each pair, and drops the sentences that no mention uses.
 
@@ -160,6 +181,7 @@ def _cut_to_windows(sentences: Sentences, limit: int) -> Sentences:
         sentence_of=sentence_of,
         spans=tf.minimum(spans, limit),
         lost_middle=room < 0,
+        pieces=None if sentences.pieces is None else tf.gather(sentences.pieces, source),
     )
 
 

@@ -19,6 +19,8 @@ class DynamicRouting(keras.layers.Layer):
         shared_weights: Wᵢⱼ = Wⱼ, as Eq. 18 is written.
         coupling_scale: multiplies c. A softmax over many relations otherwise leaves every
             capsule too short to learn.
+        positive: squash softplus(Σ + a learned bias) in place of the sum Σ. A signed capsule is
+            short only where the votes cancel in every dimension; this one, wherever they are low.
     """
 
     def __init__(
@@ -29,6 +31,7 @@ class DynamicRouting(keras.layers.Layer):
         iterations: int = 3,
         shared_weights: bool = False,
         coupling_scale: float = 1.0,
+        positive: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -39,6 +42,7 @@ class DynamicRouting(keras.layers.Layer):
         self.iterations = iterations
         self.shared_weights = shared_weights
         self.coupling_scale = coupling_scale
+        self.positive = positive
 
     def build(self, input_shape: Shape) -> None:
         _, count, width = input_shape
@@ -51,6 +55,9 @@ class DynamicRouting(keras.layers.Layer):
             ),
             name="kernel",
         )
+        if self.positive:
+            rare = keras.initializers.Constant(-2.0)
+            self.bias = self.add_weight((self.dim, 1, self.capsules), rare, name="bias")
 
     def call(self, inputs: Tensor, mask: Tensor = None) -> Tensor:
         if mask is not None:
@@ -78,7 +85,8 @@ class DynamicRouting(keras.layers.Layer):
         else:
             mixed = ops.einsum("imj,imk->mjk", ops.softmax(logits), source)
             sums = ops.einsum("mjk,kjd->dmj", mixed, self.kernel)
-        return squash(scale * sums, axis=0)
+        sums = scale * sums
+        return squash(ops.softplus(sums + self.bias) if self.positive else sums, axis=0)
 
     def _agreement(self, source: Tensor, outputs: Tensor) -> Tensor:
         if self.shared_weights:
@@ -100,4 +108,5 @@ class DynamicRouting(keras.layers.Layer):
             "iterations": self.iterations,
             "shared_weights": self.shared_weights,
             "coupling_scale": self.coupling_scale,
+            "positive": self.positive,
         }

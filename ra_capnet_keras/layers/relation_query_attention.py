@@ -3,6 +3,7 @@ from typing import Any
 import keras
 from keras import ops
 
+from ra_capnet_keras.layers.word_attention import attend
 from ra_capnet_keras.tensor_types import Shape, Tensor
 
 
@@ -63,11 +64,7 @@ class RelationQueryAttention(keras.layers.Layer):
         # With a single query, K and V need never be formed: W_K folds into the query, and W_V
         # applies after the pooling. That saves a factor of L.
         probes = ops.einsum("mhk,dhk->mdh", query, ops.reshape(self.key_kernel, by_head))
-        energies = ops.matmul(states, probes)
-        energies = ops.transpose(energies if bias is None else energies + bias, (0, 2, 1))
-        if states_mask is not None:
-            energies = ops.where(states_mask[:, None, :], energies, -3e4)
-        attention = ops.softmax(energies)
+        attention = attend(ops.matmul(states, probes), bias, states_mask)
         pooled = ops.matmul(attention, states)
         heads = ops.einsum("mhd,dhk->mhk", pooled, ops.reshape(self.value_kernel, by_head))
 

@@ -37,8 +37,11 @@ class WordEmbedding(keras.layers.Layer):
             draw = keras.random.uniform(ops.shape(ids), seed=self.seed_generator)
             dropped = ops.logical_and(draw < self.word_dropout, ops.not_equal(ids, PADDING_ID))
             ids = ops.where(dropped, UNKNOWN_ID, ids)
+        return ops.cast(self._look_up(ids), self.compute_dtype)
+
+    def _look_up(self, ids: Tensor) -> Tensor:
         # With `.value`, TensorFlow reads only these rows instead of copying the table.
-        return ops.cast(ops.take(self.embeddings.value, ids, axis=0), self.compute_dtype)
+        return ops.take(self.embeddings.value, ids, axis=0)
 
     def compute_mask(self, ids: Tensor, previous_mask: Tensor = None) -> Tensor:
         return ops.not_equal(ids, PADDING_ID)

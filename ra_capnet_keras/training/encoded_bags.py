@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +13,7 @@ import tensorflow as tf
 
 from ra_capnet_keras.data.bags import Bag
 from ra_capnet_keras.data.records import Pair
+from ra_capnet_keras.digests import digest
 from ra_capnet_keras.errors import InputError
 from ra_capnet_keras.features.featurizer import (
     MENTION_SPECS,
@@ -39,11 +41,13 @@ class EncodedBags:
         """Each bag's first mention."""
         return np.cumsum(self.sizes) - self.sizes
 
+    @cached_property
+    def facts(self) -> Counter[str]:
+        """By relation."""
+        return Counter(relation for labels in self.labels for relation in labels)
+
     def digest(self) -> str:
-        digest = hashlib.sha256(repr((self.pairs, self.labels)).encode())
-        for values in (self.sizes, *self.features):
-            digest.update(values.tobytes())
-        return digest.hexdigest()
+        return digest(repr((self.pairs, self.labels)).encode(), self.sizes, *self.features)
 
 
 def encode_bags(bags: Iterable[Bag], featurizer: Featurizer) -> EncodedBags:

@@ -11,19 +11,22 @@ class LazyAdam(keras.optimizers.Adam):
     """Adam that, given a sparse gradient, touches only its rows; they must be distinct.
 
     Keras's Adam rewrites the whole embedding table, and two more of its size, at every step.
-    The `slow` variables learn at `slow_share` of the rate.
+    `rate_shares` gives some variables a share of the rate other than 1.
     """
 
     def __init__(
         self,
         learning_rate: float,
         *,
-        slow: Iterable[keras.Variable] = (),
-        slow_share: float = 1.0,
+        rate_shares: Iterable[tuple[keras.Variable, float]] = (),
         **kwargs: Any,
     ) -> None:
         super().__init__(learning_rate, **kwargs)
-        self._rate_shares = {self._var_key(variable): slow_share for variable in slow}
+        self._rate_shares = {self._var_key(variable): share for variable, share in rate_shares}
+
+    def _all_reduce_sum_gradients(self, grads_and_vars: Any) -> Any:
+        """The caller sums over the replicas, since rows must be merged after that."""
+        return grads_and_vars
 
     def update_step(self, gradient: Tensor, variable: tf.Variable, learning_rate: Tensor) -> None:
         learning_rate = learning_rate * self._rate_shares.get(self._var_key(variable), 1.0)

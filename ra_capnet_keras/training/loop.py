@@ -15,8 +15,7 @@ from ra_capnet_keras.errors import InputError
 from ra_capnet_keras.evaluation.ranking import Gold, Ranking
 from ra_capnet_keras.export.chunked_scoring import score_in_chunks
 from ra_capnet_keras.features.featurizer import Features
-from ra_capnet_keras.layers import pool_bags
-from ra_capnet_keras.models import RACapNet
+from ra_capnet_keras.models import RelationModel
 from ra_capnet_keras.tensor_types import Tensor
 from ra_capnet_keras.training.batches import bags_an_epoch, plan_epoch
 from ra_capnet_keras.training.checkpoint import Checkpoint
@@ -30,6 +29,10 @@ CHECKPOINT = "checkpoint.npz"
 logger = logging.getLogger(__name__)
 
 
+class DivergedError(InputError):
+    """The settings made the loss infinite."""
+
+
 class History(NamedTuple):
     aucs: list[float]
     """The validation AUC after each epoch."""
@@ -39,7 +42,8 @@ class History(NamedTuple):
 
 def count_epochs(data: EncodedBags, config: TrainingConfig) -> int:
     steps_an_epoch = math.ceil(bags_an_epoch(data, config) / config.batch_bags)
-    return config.epochs or min(max(10, math.ceil(2000 / steps_an_epoch)), 100)
+    for_the_steps = min(math.ceil(2000 / steps_an_epoch), 100)
+    return config.epochs or max(config.min_epochs, for_the_steps)
 
 
 def learning_rate(config: TrainingConfig, progress: float) -> float:
@@ -52,7 +56,7 @@ def learning_rate(config: TrainingConfig, progress: float) -> float:
 
 
 def fit(
-    model: RACapNet,
+    model: RelationModel,
     train: EncodedBags,
     validation: EncodedBags,
     *,
@@ -98,7 +102,7 @@ def fit(
             state.steps += 1
             average.after_step(state.steps)
         if not math.isfinite(total_loss):
-            raise InputError(
+            raise DivergedError(
                 f"the loss diverged in epoch {epoch + 1}; lower training.learning_rate"
             )
 
@@ -117,7 +121,8 @@ def fit(
         with board.as_default(step=epoch + 1):
             tf.summary.scalar("train/loss", mean_loss)
             tf.summary.scalar("train/learning_rate", rate)
-            tf.summary.scalar("train/margin_threshold", model.margin_loss.threshold.numpy())
+            if hasattr(model, "margin_loss"):
+                tf.summary.scalar("train/margin_threshold", model.margin_loss.threshold.numpy())
             tf.summary.scalar("validation/auc", ranking.auc)
             tf.summary.scalar("validation/max_f1", ranking.max_f1)
     board.close()
@@ -127,7 +132,7 @@ def fit(
 
 
 def _make_validation(
-    model: RACapNet, data: EncodedBags, relations: Sequence[str]
+    model: RelationModel, data: EncodedBags, relations: Sequence[str]
 ) -> Callable[[], Ranking]:
     features = tf.nest.map_structure(tf.convert_to_tensor, data.features)
     gold = Gold(data.pairs, data.labels, relations)
@@ -135,6 +140,6 @@ def _make_validation(
     @tf.function(autograph=False)
     def score(features: Features, sizes: Tensor) -> Tensor:
         scores = score_in_chunks(model, features)["scores"]
-        return pool_bags(scores, sizes, model.options.bag_sharpness)
+        return model.pooling(scores, sizes)
 
     return lambda: gold.rank(score(features, tf.constant(data.sizes)).numpy())

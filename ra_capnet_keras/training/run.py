@@ -1,9 +1,7 @@
 """From data to a model folder."""
 
-import hashlib
 import logging
 import shutil
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,10 +9,12 @@ from pathlib import Path
 import filelock
 import keras
 import msgspec
+import numpy as np
 
 from ra_capnet_keras.config import Config
 from ra_capnet_keras.data.bags import Data, as_bags
 from ra_capnet_keras.data.splits import check_splits, hold_out
+from ra_capnet_keras.digests import digest
 from ra_capnet_keras.errors import InputError
 from ra_capnet_keras.evaluation.thresholds import best_threshold, precision_curve
 from ra_capnet_keras.export.atomic_folder import atomic_folder, require_vacant
@@ -22,9 +22,11 @@ from ra_capnet_keras.export.card import FORMAT_VERSION, ModelCard, Pooling
 from ra_capnet_keras.export.trained_model import TrainedModel, build_network
 from ra_capnet_keras.features.featurizer import Featurizer
 from ra_capnet_keras.features.sentences import warn_of_lost_middles
+from ra_capnet_keras.training.devices import training_scope
 from ra_capnet_keras.training.encoded_bags import EncodedBags, encode_bags
-from ra_capnet_keras.training.loop import LOGS, fit
+from ra_capnet_keras.training.loop import LOGS, History, fit
 from ra_capnet_keras.training.preparation import Preparation, prepare
+from ra_capnet_keras.training.stored_vectors import StoredVectors, store_vectors
 
 logger = logging.getLogger(__name__)
 
@@ -49,6 +51,16 @@ def train(
     config = config or Config()
     require_vacant(Path(out))
     out = Path(out).resolve()
+    encoded = encode_splits(data, val, config=config, vectors=vectors)
+    work_area = out.with_name(f"{out.name}.partial")
+    return train_on_features(*encoded, config=config, out=out, work_area=work_area)
+
+
+def encode_splits(
+    data: Data, val: Data | None, *, config: Config, vectors: str | Path | None
+) -> tuple[Preparation, EncodedBags, EncodedBags]:
+    """The vocabulary of the training bags, and both splits as its ids."""
+    config.check_vectors(vectors)
     if val is None:
         train_bags, val_bags = hold_out(as_bags(data), config.training.validation_share)
     else:
@@ -60,10 +72,57 @@ def train(
 
     preparation = prepare(train_bags, config, Path(vectors) if vectors else None)
     featurizer = Featurizer(preparation.vocabulary, config.features)
-    splits = encode_bags(train_bags, featurizer), encode_bags(val_bags, featurizer)
-    del train_bags, val_bags
-    work_area = out.with_name(f"{out.name}.partial")
-    return train_on_features(preparation, *splits, config=config, out=out, work_area=work_area)
+    return preparation, encode_bags(train_bags, featurizer), encode_bags(val_bags, featurizer)
+
+
+def fit_network(
+    preparation: Preparation,
+    train: EncodedBags,
+    validation: EncodedBags,
+    *,
+    config: Config,
+    work_dir: Path,
+) -> tuple[list[np.ndarray], History]:
+    """The weights of the best epoch, whatever devices and precision they were trained with."""
+    relations = sorted(train.facts)
+    logger.info(
+        "Training on %d pairs with %d facts of %d relations; validating on %d pairs",
+        *(len(train.pairs), train.facts.total(), len(relations), len(validation.pairs)),
+    )
+    window = preparation.vocabulary.within_reach(config.features)
+    warn_of_lost_middles(train.lost_middle + validation.lost_middle, window)
+    logger.info("Checkpoints and TensorBoard logs go to %s", work_dir)
+
+    pretrained, weights = preparation.vocabulary.pretrained, preparation.first_weights
+    frozen: list[np.ndarray] = []
+    stored = None
+    with training_scope(config.training):
+        keras.utils.set_random_seed(config.training.seed)
+        if pretrained and not config.training.pretrained_learning_rate:
+            frozen, weights = weights, []
+            encoder, table = pretrained.build_encoder(), work_dir / "vectors"
+            encoder.set_weights(frozen)
+            train, validation = store_vectors(encoder, (train, validation), table)
+            stored = StoredVectors(table, pretrained.width, word_dropout=config.model.word_dropout)
+            del encoder
+        network = build_network(
+            preparation.vocabulary,
+            config,
+            word_dim=preparation.word_dim,
+            relations=len(relations),
+            embedding=stored,
+        )
+        network.word_embedding.set_weights(weights)
+        history = fit(
+            network,
+            train,
+            validation,
+            relations=relations,
+            config=config.training,
+            work_dir=work_dir,
+        )
+    # The embedding is a model's first layer.
+    return frozen + network.get_weights(), history
 
 
 def train_on_features(
@@ -76,52 +135,33 @@ def train_on_features(
     work_area: Path,
 ) -> TrainedModel:
     """The part of `train` that the pipeline's Trainer shares."""
-    facts = Counter(relation for labels in train.labels for relation in labels)
-    relations = sorted(facts)
-    logger.info(
-        "Training on %d pairs with %d facts of %d relations; validating on %d pairs",
-        *(len(train.pairs), facts.total(), len(relations), len(validation.pairs)),
-    )
-    warn_of_lost_middles(train.lost_middle + validation.lost_middle, config.features)
-
-    keras.utils.set_random_seed(config.training.seed)
-    word_dim = preparation.vectors.shape[1]
-    network = build_network(
-        preparation.vocabulary, config, word_dim=word_dim, relations=len(relations)
-    )
-    network.word_embedding.embeddings.assign(preparation.vectors)
-
     settings = config.model_dump_json(exclude={"gate"})
-    run_id = _digest(
-        (settings + train.digest() + validation.digest()).encode(), preparation.vectors.tobytes()
+    run_id = digest(
+        (settings + train.digest() + validation.digest()).encode(), *preparation.first_weights
     )
-    with _work_dir(work_area, run_id) as work_dir:
-        logger.info("Checkpoints and TensorBoard logs go to %s", work_dir)
-        aucs, ranking = fit(
-            network,
-            train,
-            validation,
-            relations=relations,
-            config=config.training,
-            work_dir=work_dir,
+    vocabulary, relations = preparation.vocabulary, sorted(train.facts)
+    with own_work_dir(work_area, run_id) as work_dir:
+        weights, (aucs, ranking) = fit_network(
+            preparation, train, validation, config=config, work_dir=work_dir
         )
-        # Not the weights alone: renaming a relation or a word can leave them as they were.
-        names = run_id.encode(), msgspec.json.encode(preparation.vocabulary)
+        network = build_network(
+            vocabulary, config, word_dim=preparation.word_dim, relations=len(relations)
+        )
+        network.set_weights(weights)
         card = ModelCard(
             format_version=FORMAT_VERSION,
-            model_id=_digest(*names, *(weights.tobytes() for weights in network.get_weights())),
-            word_dim=word_dim,
+            # Not the weights alone: renaming a relation or a word can leave them as they were.
+            model_id=digest(run_id.encode(), msgspec.json.encode(vocabulary), *weights),
+            word_dim=preparation.word_dim,
             relations=relations,
             thresholds=dict.fromkeys(relations, best_threshold(ranking)),
-            pooling=Pooling("softmax_mean", config.model.bag_sharpness),
+            pooling=Pooling(config.model.bag_pooling, config.model.bag_sharpness),
             precision_curve=precision_curve(ranking),
             type_pairs=preparation.type_pairs,
-            training_facts={relation: facts[relation] for relation in relations},
+            training_facts={relation: train.facts[relation] for relation in relations},
             validation_aucs=aucs,
         )
-        model = TrainedModel(
-            network=network, vocabulary=preparation.vocabulary, config=config, card=card
-        )
+        model = TrainedModel(network=network, vocabulary=vocabulary, config=config, card=card)
         with atomic_folder(out, work_dir) as folder:
             model.write(folder, preparation.trained_on)
             shutil.copytree(work_dir / LOGS, folder / LOGS)
@@ -129,7 +169,7 @@ def train_on_features(
 
 
 @contextmanager
-def _work_dir(work_area: Path, run_id: str) -> Iterator[Path]:
+def own_work_dir(work_area: Path, run_id: str) -> Iterator[Path]:
     """A run's own folder, so that other data or settings never resume it. Success removes it."""
     work_dir = work_area / run_id
     work_dir.mkdir(parents=True, exist_ok=True)
@@ -142,10 +182,3 @@ def _work_dir(work_area: Path, run_id: str) -> Iterator[Path]:
     shutil.rmtree(work_dir)
     if not any(work_area.iterdir()):
         work_area.rmdir()
-
-
-def _digest(*parts: bytes) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        digest.update(part)
-    return digest.hexdigest()[:16]

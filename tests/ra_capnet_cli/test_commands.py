@@ -1,5 +1,6 @@
 import json
 import runpy
+import shutil
 import subprocess
 import sys
 
@@ -81,6 +82,27 @@ def test_predict_counts_pairs_wider_than_the_window(command, model_folder, tmp_p
     status, out, err = command("predict", "--model", model_folder, "--data", data)
     assert (status, len(out.splitlines())) == (0, 1)
     assert "In 1 mentions the pair is wider than 512 tokens" in err
+
+
+def test_explain_gives_each_models_relations_and_a_picture(command, model_folder, tmp_path):
+    other = shutil.copytree(model_folder, tmp_path / r"$\no{formula$")
+    options = ["explain", "--model", model_folder, other, "--text", "Oslo is a city in Norway."]
+    picture = tmp_path / "heads.png"
+    status, out, _ = command(*options, "--head", "Oslo", "--tail", "Norway", "--picture", picture)
+    assert status == 0
+    found = [line.rsplit(" ", 1)[0] for line in out.splitlines()]
+    assert found == [f"{model_folder}: located_in", f"{other}: located_in"]
+    assert picture.read_bytes().startswith(b"\x89PNG")
+    assert command(*options, "--spans", 0, 4, 18, 24)[1] == out
+    for wrong, message in [
+        (["--head", "Oslo"], "give either"),
+        (["--head", "Bergen", "--tail", "Norway"], "occurs 0 times"),
+        (["--spans", 0, 4, 18, 99], "bad text or offsets"),
+        (["--spans", 0, 4, 18, 24, "--picture", "heads.doc"], "must be a .png"),
+    ]:
+        status, _, err = command(*options, *wrong)
+        assert status == 2
+        assert message in err
 
 
 def test_an_empty_file(command, model_folder, tmp_path):

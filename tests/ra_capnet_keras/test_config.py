@@ -3,6 +3,7 @@ import json
 import pytest
 
 from ra_capnet_keras import Config, InputError, load_config
+from ra_capnet_keras.presets import PRESETS
 from tests.support import REPOSITORY
 
 
@@ -20,6 +21,17 @@ def test_the_paper_presets_are_table_2(preset, k, l2):
     assert (model.disagreement_weight, model.l2_weight) == (0.001, l2)
     assert model.energy_divisor**2 == model.hidden_dim
     assert config.features.join_entities
+
+
+def test_presets_combine():
+    ablated = load_config("paper-nyt10").changed(model={"disagreement_weight": 0})
+    assert load_config("paper-nyt10+a-capnet") == ablated != load_config("paper-nyt10")
+
+
+def test_every_preset_is_valid_distinct_and_in_the_manual():
+    manual = (REPOSITORY / "docs" / "configuration.md").read_text(encoding="utf-8")
+    assert len(set(map(load_config, PRESETS))) == len(PRESETS)
+    assert [name for name in PRESETS if f"| `{name}` |" not in manual] == []
 
 
 def test_overrides_outrank_the_file_which_outranks_its_preset(tmp_path):
@@ -46,6 +58,9 @@ def test_overrides_outrank_the_file_which_outranks_its_preset(tmp_path):
         ("training: {epochs: 0}", "training.epochs: .* greater than 0, got 0"),
         ("model: {dropout: high}", "model.dropout: .* number.*'high'"),
         ("model: {heads: 7}", "no multiple of heads 7"),
+        ("model: {bag_pooling: selective_attention}", "needs a baseline's softmax"),
+        ("preset: paper-nyt10+accurate", "needs features.join_entities to be false"),
+        ("preset: quick+", "unknown preset ''"),
         ("model: 3", "model: "),
         ("- a", "expected sections"),
         ("a: [", "not valid YAML"),

@@ -36,12 +36,12 @@ pickle.dump(outputs, sys.stdout.buffer)
 """
 
 
-@pytest.fixture(scope="module", params=["default", "paper-nyt10"])
+@pytest.fixture(scope="module", params=["default", "paper-nyt10", "pcnn-att"])
 def folder(request, model_folder, tmp_path_factory):
     if request.param == "default":
         return model_folder
-    out = tmp_path_factory.mktemp("paper") / "model"
-    config = small_config("paper-nyt10", epochs=8, learning_rate=0.01)
+    out = tmp_path_factory.mktemp("other") / "model"
+    config = small_config(request.param, epochs=8, learning_rate=0.01)
     train(SAMPLE / "train.jsonl", out=out, config=config)
     return out
 
@@ -84,7 +84,8 @@ def test_no_mentions_give_no_scores(folder):
     assert load_model(folder).score([]).scores.shape == (0, 3)
 
 
-def test_the_bags_signature_pools_as_the_library_does(model, session):
+def test_the_bags_signature_pools_as_the_library_does(folder):
+    model, session = load_model(folder), SessionModel(folder)
     bags = [*read_bags(SAMPLE / "val.jsonl"), Bag(("a", "b"), MENTIONS)]
     examples = [bag_to_example(bag).SerializeToString() for bag in bags]
     assert list(map(example_to_bag, examples)) == bags

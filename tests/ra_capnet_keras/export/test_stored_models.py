@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import keras
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
@@ -22,6 +24,13 @@ def test_a_stored_model_keeps_its_scores_and_digests(folder):
     ]
     assert_allclose(load_model(folder).score(mentions).scores, expected["scores"], atol=1e-5)
     assert mentions[0].digest() in load_trained_on(folder)
+
+
+def test_a_keras_file_of_format_1_opens():
+    folder = Path(__file__).with_name("stored_models") / "format1-default"
+    stored, model = keras.models.load_model(folder / "network.keras"), load_model(folder)
+    assert stored.options == model.network.options
+    assert all(map(np.array_equal, stored.get_weights(), model.network.get_weights()))
 
 
 def test_the_same_pairs_are_held_out_in_every_release():

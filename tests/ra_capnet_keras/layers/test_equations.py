@@ -138,6 +138,14 @@ def test_dynamic_routing(shared, iterations):
     close(layer(inputs), [equations.routing(u, kernel, iterations, 1.25) for u in inputs])
 
 
+def test_positive_capsules():
+    layer, inputs = layers.DynamicRouting(5, 6, positive=True), normal(2, 3, 4)
+    layer(inputs)
+    kernel, bias = (normal(*weight.shape) for weight in layer.weights)
+    layer.set_weights([kernel, bias])
+    close(layer(inputs), [equations.routing(u, kernel, 3, bias=bias[:, 0].T) for u in inputs])
+
+
 def test_routing_ignores_masked_capsules_and_rows():
     layer, inputs = layers.DynamicRouting(5, 6, shared_weights=True), normal(2, 3, 4)
     close(layer(inputs, mask=np.array([[True, True, False]] * 2)), layer(inputs[:, :2]))
@@ -150,6 +158,39 @@ def test_bag_pooling():
         scores, np.array([3, 0, 1, 2]), scores_mask=np.array([True] * 5 + [False])
     )
     close(pooled, [equations.pool(scores[:3], 8), np.zeros(4), scores[3], scores[4]])
+
+
+def test_max_pooling_and_selective_attention():
+    features, kernel, bias = normal(6, 5), normal(5, 4), normal(4)
+    scores = equations.softmax(features @ kernel + bias)[:, :-1]
+    sizes, mask = np.array([3, 0, 1, 2]), np.array([True] * 5 + [False])
+    first_bag = {
+        "max": scores[:3].max(axis=0),
+        "selective_attention": equations.selective_attention(features[:3], kernel, bias)[:-1],
+    }
+    for method, expected in first_bag.items():
+        pooled = layers.BagPooling(method=method)(scores, sizes, scores_mask=mask)
+        close(pooled, [expected, np.zeros(3), scores[3], scores[4]])
+
+
+def test_word_attention():
+    layer, states = layers.WordAttention(), normal(2, 5, 4)
+    pooled, attention = layer(states, states_mask=np.arange(5) < [[5], [3]])
+    for row, length in enumerate([5, 3]):
+        expected, weights = equations.word_attention(states[row, :length], layer.query.numpy())
+        close(pooled[row], expected)
+        close(attention[row, 0], np.pad(weights, (0, 5 - length)))
+
+
+def test_piecewise_cnn():
+    layer, words, lengths = layers.PiecewiseCNN(7), normal(3, 6, 4), [6, 4, 3]
+    # The last piece of the second mention is empty, and the third's entities end together.
+    spans = np.array([[0, 2, 3, 4], [3, 4, 0, 1], [0, 2, 1, 2]])
+    features, shares = layer(words, spans, words_mask=np.arange(6) < np.c_[lengths])
+    for row, length in enumerate(lengths):
+        close(features[row], equations.pcnn(words[row, :length], spans[row], *layer.get_weights()))
+    close(np.sum(shares, axis=2), [[1, 1, 1], [1, 1, 0], [1, 0, 1]])
+    assert not shares.numpy()[0, 0, 2:].any()
 
 
 def test_repetition_does_not_raise_a_score_and_pieces_merge():

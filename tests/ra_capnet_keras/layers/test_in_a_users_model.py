@@ -79,6 +79,7 @@ def test_it_survives_a_round_trip(model, tmp_path):
         (lambda: layers.LowLevelCapsules(5).build((None, 8)), "a multiple of 5"),
         (lambda: layers.DynamicRouting(2, 2, iterations=0), "at least 1"),
         (lambda: layers.PositionEmbedding(2, 2, merge_mode="mean"), "'mean'"),
+        (lambda: layers.BagPooling(method="mean"), "'mean'"),
         (lambda: SlidingMarginLoss(0.6), "0.6"),
     ],
 )

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ra_capnet_keras.models import RACapNet
+from ra_capnet_keras.models import Baseline, RACapNet
 from tests import equations
 from tests.support import small_config
 
@@ -26,10 +26,11 @@ LABELS = np.array([[1, 0, 1], [0, 0, 0]], "float32")
 def make_model(preset, **options):
     options = small_config(preset, model={"dropout": 0, "word_dropout": 0} | options).model
     types = 4 if options.entity_types else 0
-    model = RACapNet(words=10, word_dim=5, relations=3, types=types, options=options)
+    model_class = RACapNet if options.architecture == "ra-capnet" else Baseline
+    model = model_class(words=10, word_dim=5, relations=3, types=types, options=options)
     random = np.random.default_rng(0)
     for weight in model.trainable_weights:
-        if weight is not model.margin_loss.threshold:
+        if weight.name != "threshold":
             weight.assign(random.normal(0, 0.3, weight.shape))
     return model
 
@@ -48,6 +49,10 @@ def bag_scores(lengths):
 
 def mean_margin_loss(scores):
     return np.mean([equations.margin_loss(LABELS[i], scores[i], 0.5, 0.4, 1) for i in (0, 1)])
+
+
+def mean_entropy(p):
+    return -(LABELS * np.log(p) + (1 - LABELS) * np.log(1 - p)).sum(1).mean()
 
 
 def test_the_paper_preset_is_equations_1_to_20():
@@ -77,7 +82,7 @@ def test_the_paper_preset_is_equations_1_to_20():
 
 
 def test_the_default_preset_is_its_documented_design():
-    model = make_model("default", disagreement_weight=0, max_distance=3)
+    model = make_model("default", disagreement_weight=0, max_distance=3, auxiliary_weight=0.2)
     table = lambda layer: layer.get_weights()[0]  # noqa: E731
     lengths, logits = [], []
     for (tokens, casing, spans, types), gap in zip(mentions(), [4, -2, -3], strict=True):
@@ -99,19 +104,17 @@ def test_the_default_preset_is_its_documented_design():
         x = gain * (x - x.mean()) / np.sqrt(x.var() + 1e-5) + shift
         x = np.concatenate([x, *table(model.type_embedding)[types]])
         features = equations.ffn(x, *model.ffn.get_weights())
-        high = equations.routing(
-            equations.low_capsules(features, 4), table(model.routing), 2, 3 / 4
-        )
+        kernel, offset = model.routing.get_weights()
+        high = equations.routing(equations.low_capsules(features, 4), kernel, 2, 3, offset[:, 0].T)
         lengths.append(np.linalg.norm(high, axis=-1))
         kernel, offset = model.auxiliary_head.get_weights()
         logits.append(features @ kernel + offset)
     scores = bag_scores(lengths)
     p = equations.sigmoid(np.array([np.maximum(*logits[:2]), logits[2]]))
-    entropy = -(LABELS * np.log(p) + (1 - LABELS) * np.log(1 - p)).sum(1).mean()
 
     outputs = model(INPUTS, training=True)
     assert_allclose(outputs["scores"], scores, atol=1e-5)
-    expected = mean_margin_loss(scores) + 0.2 * entropy
+    expected = mean_margin_loss(scores) + 0.3 * mean_entropy(scores) + 0.2 * mean_entropy(p)
     assert_allclose(model.compute_loss(y=LABELS, y_pred=outputs), expected, rtol=1e-4)
 
 
@@ -124,7 +127,9 @@ def test_default_encodes_each_sentence_once(preset, rows, monkeypatch):
     assert encoded == [rows]
 
 
-@pytest.mark.parametrize("preset", ["default", "paper-nyt10"])
+@pytest.mark.parametrize(
+    "preset", ["default", "paper-nyt10", "r-mhatt", "att-capnet", "pcnn", "bgru-att"]
+)
 def test_round_trip_and_padding(preset, tmp_path):
     model = make_model(preset)
     model.save(tmp_path / "model.keras")
@@ -139,15 +144,16 @@ import json, sys
 sys.modules["tensorflow"] = None
 import keras, numpy as np
 from ra_capnet_keras import load_config
-from ra_capnet_keras.models import RACapNet
+from ra_capnet_keras.models import Baseline, RACapNet
 
 inputs, labels = json.load(sys.stdin)
 inputs = {key: np.array(values) for key, values in inputs.items()}
 report = {"backend": keras.backend.backend()}
-for preset in ("default", "paper-nyt10"):
+for preset in ("default", "paper-nyt10", "pcnn-att"):
     keras.utils.set_random_seed(0)
     options = load_config(preset, model={"hidden_dim": 32}).model
-    model = RACapNet(words=10, word_dim=5, relations=3, types=4, options=options)
+    model_class = Baseline if preset == "pcnn-att" else RACapNet
+    model = model_class(words=10, word_dim=5, relations=3, types=4, options=options)
     model.compile(keras.optimizers.Adam(0.01))
     before = model.get_weights()
     losses = [float(model.train_on_batch(inputs, np.array(labels))) for _ in range(30)]
@@ -168,4 +174,5 @@ def test_it_trains_on_jax_without_tensorflow():
     )
     assert run.returncode == 0, run.stderr
     good = {"learned": True, "every weight moved": True}
-    assert json.loads(run.stdout) == {"backend": "jax", "default": good, "paper-nyt10": good}
+    presets = dict.fromkeys(["default", "paper-nyt10", "pcnn-att"], good)
+    assert json.loads(run.stdout) == {"backend": "jax", **presets}

@@ -88,7 +88,7 @@ def test_the_average_stands_in_for_a_while():
 
 def test_slow_variables_move_by_their_share():
     fast, slow = keras.Variable([0.0]), keras.Variable([0.0])
-    LazyAdam(1.0, slow=[slow], slow_share=0.2).apply([tf.ones(1), tf.ones(1)], [fast, slow])
+    LazyAdam(1.0, rate_shares=[(slow, 0.2)]).apply([tf.ones(1), tf.ones(1)], [fast, slow])
     assert_allclose([fast.numpy(), slow.numpy()], [[-1], [-0.2]], rtol=1e-4)
 
 

@@ -1,0 +1,1 @@
+"""Many trainings for one answer: which preset, or which settings."""
