@@ -64,7 +64,7 @@ def write_saved_model(
 
     # A plain `tf.saved_model.save` reloads in Python, but loses its variables in a Session.
     archive = keras.export.ExportArchive()
-    archive.track(twin)
+    # The endpoints bring the weights; tracking the model too would store, and load, each twice.
     archive.track(featurizer)
     archive.add_endpoint("serving_default", signatures.serving_default, MENTION_SPECS)
     archive.add_endpoint("explain", signatures.explain, MENTION_SPECS)

@@ -80,6 +80,11 @@ def test_keras_and_a_bare_session_agree_whatever_is_in_the_batch(folder, tmp_pat
     assert not outputs["scores"][-bad:].any()
 
 
+def test_the_export_holds_each_weight_once(model, model_folder):
+    stored = tf.train.list_variables(str(model_folder / "variables" / "variables"))
+    assert sum(np.prod(shape) for _, shape in stored) <= model.network.count_params() + 1
+
+
 def test_no_mentions_give_no_scores(folder):
     assert load_model(folder).score([]).scores.shape == (0, 3)
 
