@@ -168,9 +168,9 @@ class TrainingConfig(_Section):
     average_decay: Rate = 0.998
     """Decay a step of the moving average of the weights; 0 turns it off."""
     precision: Literal["float32", "mixed_float16", "mixed_bfloat16"] = "float32"
-    """Of the training's arithmetic. The model is stored, and scores, in float32."""
+    """That of training; the model is stored, and scores, in float32."""
     distribution: Literal["none", "mirrored"] = "none"
-    """`mirrored` shares each batch among this machine's GPUs."""
+    """The latter shares each batch among this machine's GPUs."""
     cudnn: bool = True
     """On a GPU, the RNN runs as one cuDNN kernel."""
 

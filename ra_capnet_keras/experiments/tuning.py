@@ -19,8 +19,10 @@ from ra_capnet_keras.errors import InputError
 from ra_capnet_keras.experiments.grid import search_space, with_choice
 from ra_capnet_keras.experiments.inputs import Inputs, release_models
 from ra_capnet_keras.experiments.tables import markdown_table, spread
+from ra_capnet_keras.training.fitting import fit_network
 from ra_capnet_keras.training.loop import DivergedError
-from ra_capnet_keras.training.run import encode_splits, fit_network, own_work_dir
+from ra_capnet_keras.training.run import encode_splits
+from ra_capnet_keras.training.work_dir import own_work_dir
 
 logger = logging.getLogger(__name__)
 

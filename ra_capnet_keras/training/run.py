@@ -1,34 +1,24 @@
 """From data to a model folder."""
 
-import logging
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-import filelock
-import keras
 import msgspec
-import numpy as np
 
 from ra_capnet_keras.config import Config
 from ra_capnet_keras.data.bags import Data, as_bags
 from ra_capnet_keras.data.splits import check_splits, hold_out
 from ra_capnet_keras.digests import digest
-from ra_capnet_keras.errors import InputError
 from ra_capnet_keras.evaluation.thresholds import best_threshold, precision_curve
 from ra_capnet_keras.export.atomic_folder import atomic_folder, require_vacant
 from ra_capnet_keras.export.card import FORMAT_VERSION, ModelCard, Pooling
 from ra_capnet_keras.export.trained_model import TrainedModel, build_network
 from ra_capnet_keras.features.featurizer import Featurizer
-from ra_capnet_keras.features.sentences import warn_of_lost_middles
-from ra_capnet_keras.training.devices import training_scope
 from ra_capnet_keras.training.encoded_bags import EncodedBags, encode_bags
-from ra_capnet_keras.training.loop import LOGS, History, fit
+from ra_capnet_keras.training.fitting import fit_network
+from ra_capnet_keras.training.loop import LOGS
 from ra_capnet_keras.training.preparation import Preparation, prepare
-from ra_capnet_keras.training.stored_vectors import StoredVectors, store_vectors
-
-logger = logging.getLogger(__name__)
+from ra_capnet_keras.training.work_dir import own_work_dir
 
 
 def train(
@@ -75,56 +65,6 @@ def encode_splits(
     return preparation, encode_bags(train_bags, featurizer), encode_bags(val_bags, featurizer)
 
 
-def fit_network(
-    preparation: Preparation,
-    train: EncodedBags,
-    validation: EncodedBags,
-    *,
-    config: Config,
-    work_dir: Path,
-) -> tuple[list[np.ndarray], History]:
-    """The weights of the best epoch, whatever devices and precision they were trained with."""
-    relations = sorted(train.facts)
-    logger.info(
-        "Training on %d pairs with %d facts of %d relations; validating on %d pairs",
-        *(len(train.pairs), train.facts.total(), len(relations), len(validation.pairs)),
-    )
-    window = preparation.vocabulary.within_reach(config.features)
-    warn_of_lost_middles(train.lost_middle + validation.lost_middle, window)
-    logger.info("Checkpoints and TensorBoard logs go to %s", work_dir)
-
-    pretrained, weights = preparation.vocabulary.pretrained, preparation.first_weights
-    frozen: list[np.ndarray] = []
-    stored = None
-    with training_scope(config.training):
-        keras.utils.set_random_seed(config.training.seed)
-        if pretrained and not config.training.pretrained_learning_rate:
-            frozen, weights = weights, []
-            encoder, table = pretrained.build_encoder(), work_dir / "vectors"
-            encoder.set_weights(frozen)
-            train, validation = store_vectors(encoder, (train, validation), table)
-            stored = StoredVectors(table, pretrained.width, word_dropout=config.model.word_dropout)
-            del encoder
-        network = build_network(
-            preparation.vocabulary,
-            config,
-            word_dim=preparation.word_dim,
-            relations=len(relations),
-            embedding=stored,
-        )
-        network.word_embedding.set_weights(weights)
-        history = fit(
-            network,
-            train,
-            validation,
-            relations=relations,
-            config=config.training,
-            work_dir=work_dir,
-        )
-    # The embedding is a model's first layer.
-    return frozen + network.get_weights(), history
-
-
 def train_on_features(
     preparation: Preparation,
     train: EncodedBags,
@@ -166,19 +106,3 @@ def train_on_features(
             model.write(folder, preparation.trained_on)
             shutil.copytree(work_dir / LOGS, folder / LOGS)
     return model
-
-
-@contextmanager
-def own_work_dir(work_area: Path, run_id: str) -> Iterator[Path]:
-    """A run's own folder, so that other data or settings never resume it. Success removes it."""
-    work_dir = work_area / run_id
-    work_dir.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(work_dir / "lock").acquire(blocking=False)
-    except filelock.Timeout:
-        raise InputError(f"another process is running this same training in {work_dir}") from None
-    with lock:
-        yield work_dir
-    shutil.rmtree(work_dir)
-    if not any(work_area.iterdir()):
-        work_area.rmdir()

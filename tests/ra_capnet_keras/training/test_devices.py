@@ -16,18 +16,18 @@ from tests.support import REPOSITORY, SAMPLE, small_config
 VOCABULARY = Vocabulary(["word"], [])
 
 ON_TWO_DEVICES = """
-import json, sys, tempfile
+import json, sys
 from pathlib import Path
 import numpy as np, tensorflow as tf
 cpu = tf.config.list_physical_devices("CPU")[0]
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
 
 from ra_capnet_keras import read_bags, train
-from ra_capnet_keras.training import run
+from ra_capnet_keras.training import fitting, run
 from tests.support import SAMPLE, small_config
 
-networks, fit = [], run.fit
-run.fit = lambda network, *a, **k: networks.append(network) or fit(network, *a, **k)
+networks, fit = [], fitting.fit
+fitting.fit = lambda network, *a, **k: networks.append(network) or fit(network, *a, **k)
 
 # 161 bags in batches of 32 leave one alone, and so a replica with nothing to do.
 bags = read_bags(SAMPLE / "train.jsonl")[::2][:161]
@@ -37,8 +37,8 @@ config = small_config(model=exact, epochs=2, batch_bags=32, na_ratio=None, adver
 mirrored = config.changed(training={"distribution": "mirrored"})
 encoded = run.encode_splits(bags, SAMPLE / "val.jsonl", config=config, vectors=None)
 one, two = (
-    run.fit_network(*encoded, config=each, work_dir=Path(tempfile.mkdtemp(dir=sys.argv[1])))[0]
-    for each in (config, mirrored)
+    fitting.fit_network(*encoded, config=each, work_dir=Path(sys.argv[1], name))[0]
+    for name, each in (("one", config), ("two", mirrored))
 )
 everything = small_config(
     epochs=15, batch_bags=32, learning_rate=0.01, adversarial_norm=0.2,

@@ -32,7 +32,8 @@ from ra_capnet_keras.features.padding import pad_rows
 from ra_capnet_keras.features.pretrained import fetch_pretrained
 from ra_capnet_keras.features.vocabulary import Vocabulary
 from ra_capnet_keras.training.encoded_bags import encode_bags
-from ra_capnet_keras.training.run import encode_splits, fit_network
+from ra_capnet_keras.training.fitting import fit_network
+from ra_capnet_keras.training.run import encode_splits
 from ra_capnet_keras.training.stored_vectors import StoredVectors, store_vectors
 from tests.support import (
     INVALID_MENTIONS,
