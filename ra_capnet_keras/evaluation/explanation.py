@@ -17,8 +17,10 @@ _LABEL_CHARACTERS = 20
 @dataclass(frozen=True)
 class Explanation:
     mention: Mention
-    relations: dict[str, float]
-    """Those above their thresholds, the best first, with their scores."""
+    scores: dict[str, float]
+    """Every relation's, the best first."""
+    relations: list[str]
+    """Those above their thresholds, the best first."""
     spans: list[Span]
     """The characters of each word that the model read."""
     attention: np.ndarray
@@ -34,11 +36,12 @@ class Explanation:
         token_spans: np.ndarray,
     ) -> Self:
         """From a row of the `explain` signature. The pieces of a word add up."""
-        found = [i for i in np.argsort(-scores) if scores[i] > card.threshold_array()[i]]
+        ranked = {card.relations[i]: float(scores[i]) for i in np.argsort(-scores, kind="stable")}
         spans, first_pieces = np.unique(token_spans, axis=0, return_index=True)
         return cls(
             mention,
-            {card.relations[i]: float(scores[i]) for i in found},
+            ranked,
+            [name for name, score in ranked.items() if score > card.thresholds[name]],
             [(start, end) for start, end in spans.tolist()],
             np.add.reduceat(attention, first_pieces, axis=1),
         )
@@ -48,8 +51,9 @@ class Explanation:
         return [self.mention.text[start:end] for start, end in self.spans]
 
     def describe(self) -> str:
-        found = [f"{name} {score:.2f}" for name, score in self.relations.items()]
-        return ", ".join(found) or "no relation"
+        shown = self.relations or list(self.scores)[:1]
+        scored = ", ".join(f"{name} {self.scores[name]:.2f}" for name in shown)
+        return scored if self.relations else f"no relation; the nearest is {scored}"
 
 
 def plot_attention(explanations: Mapping[str, Explanation], path: Path) -> None:

@@ -94,6 +94,8 @@ def test_explain_gives_each_models_relations_and_a_picture(command, model_folder
     assert found == [f"{model_folder}: located_in", f"{other}: located_in"]
     assert picture.read_bytes().startswith(b"\x89PNG")
     assert command(*options, "--spans", 0, 4, 18, 24)[1] == out
+    unrelated = ["--text", "Oslo is a long way from Peru.", "--head", "Oslo", "--tail", "Peru"]
+    assert ": no relation; the nearest is " in command(*options[:3], *unrelated)[1]
     for wrong, message in [
         (["--head", "Oslo"], "give either"),
         (["--head", "Bergen", "--tail", "Norway"], "occurs 0 times"),
