@@ -86,7 +86,7 @@ class DynamicRouting(keras.layers.Layer):
             mixed = ops.einsum("imj,imk->mjk", ops.softmax(logits), source)
             sums = ops.einsum("mjk,kjd->dmj", mixed, self.kernel)
         sums = scale * sums
-        return squash(ops.softplus(sums + self.bias) if self.positive else sums, axis=0)
+        return squash(_softplus(sums + self.bias) if self.positive else sums, axis=0)
 
     def _agreement(self, source: Tensor, outputs: Tensor) -> Tensor:
         if self.shared_weights:
@@ -110,3 +110,9 @@ class DynamicRouting(keras.layers.Layer):
             "coupling_scale": self.coupling_scale,
             "positive": self.positive,
         }
+
+
+def _softplus(x: Tensor) -> Tensor:
+    """Faster on a CPU than TensorFlow's own. The cap keeps exp finite, even in float16."""
+    capped = ops.minimum(x, 10.0)
+    return ops.log1p(ops.exp(capped)) + (x - capped)
