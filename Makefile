@@ -13,13 +13,14 @@ $(INSTALLED): pyproject.toml requirements.lock
 	$(BIN)/python scripts/backport_wheels.py $(VENV)/wheels
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
 		--find-links $(VENV)/wheels --requirement requirements.lock --editable .
+	$(BIN)/python scripts/install_spacy_model.py
 	touch $@
 
 demo: setup
 	$(BIN)/python examples/demo.py
 
 test: setup
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check .

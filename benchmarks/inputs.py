@@ -10,7 +10,7 @@ import numpy as np
 
 from ra_capnet_keras.data.files import read_lines
 from ra_capnet_keras.data.folders import find_splits
-from ra_capnet_keras.data.native import read_native
+from ra_capnet_keras.data.reading import read_records
 from ra_capnet_keras.data.records import NO_RELATION
 from ra_capnet_keras.errors import InputError
 from ra_capnet_keras.features.vector_files import read_vectors
@@ -49,7 +49,7 @@ def _lines(paths: list[Path], keep_types: bool) -> Iterator[dict[str, Any]]:
     kept = ("pos", "name", "type") if keep_types else ("pos", "name")
     for path in paths:
         given = (json.loads(line) for _, line in read_lines(path) if not line.isspace())
-        for record, line in zip(read_native(path), given, strict=True):
+        for record, line in zip(read_records(path), given, strict=True):
             text = "text" if line.get("text") else "token"
             entities = {
                 side: {key: line[side][key] for key in kept if line[side].get(key)} | {"id": name}

@@ -1,6 +1,8 @@
-"""Writes the sample in `geography/`: real places, in sentences made from templates.
+"""Writes the samples: real places, in sentences made from templates.
 
-It is small and regular, so that it trains in seconds. It shows the flow, not the accuracy.
+`geography/` is labelled. `atlas/` holds its training and validation text as documents and facts.
+
+They are small and regular, so that they train in seconds. They show the flow, not the accuracy.
 """
 
 import json
@@ -125,5 +127,23 @@ def main(folder: Path) -> None:
         (folder / f"{split}.jsonl").write_text(content, encoding="utf-8", newline="\n")
 
 
+def write_atlas(labelled: Path, folder: Path) -> None:
+    files = (labelled / "train.jsonl", labelled / "val.jsonl")
+    lines = [json.loads(line) for path in files for line in path.read_bytes().splitlines()]
+    sentences = list(dict.fromkeys(line["text"] for line in lines))
+    documents = [
+        {"id": f"page-{start // 5 + 1}", "text": " ".join(sentences[start : start + 5])}
+        for start in range(0, len(sentences), 5)
+    ]
+    facts = {(line["h"]["name"], line["relation"], line["t"]["name"]) for line in lines}
+    rows = [("head", "relation", "tail"), *sorted(fact for fact in facts if fact[1] != "NA")]
+    for name, content in {
+        "corpus.jsonl": [json.dumps(document, ensure_ascii=False) for document in documents],
+        "kb.csv": [",".join(row) for row in rows],
+    }.items():
+        (folder / name).write_text("\n".join(content) + "\n", encoding="utf-8", newline="\n")
+
+
 if __name__ == "__main__":
     main(Path(__file__).with_name("geography"))
+    write_atlas(Path(__file__).with_name("geography"), Path(__file__).with_name("atlas"))

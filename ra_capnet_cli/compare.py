@@ -30,6 +30,11 @@ def run(options: argparse.Namespace) -> None:
     from ra_capnet_keras import compare
 
     comparison = compare(
-        options.data, configs, out=options.out, seeds=options.seeds, vectors=options.vectors
+        options.data,
+        configs,
+        out=options.out,
+        seeds=options.seeds,
+        vectors=options.vectors,
+        no_relation=options.no_relation,
     )
     print(comparison.table())

@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 # TensorFlow and Keras import these if they are installed, for features that no command uses.
 _NEEDLESS_AT_START = ("jax", "matplotlib", "pandas", "scipy", "sklearn")
 
@@ -21,6 +23,10 @@ def set_up_console() -> None:
         logger = logging.getLogger(package)
         logger.handlers, logger.propagate = [handler], False
         logger.setLevel(logging.INFO)
+
+
+def print_result(result: object, *, as_json: bool) -> None:
+    print(msgspec.json.format(msgspec.json.encode(result)).decode() if as_json else result)
 
 
 def import_tensorflow(*, only_scoring: bool = False) -> None:

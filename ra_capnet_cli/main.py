@@ -6,9 +6,27 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from ra_capnet_cli import compare, evaluate, explain, pipeline, predict, serve, train, tune
+from ra_capnet_cli import (
+    compare,
+    convert,
+    evaluate,
+    explain,
+    extract,
+    inspect,
+    label,
+    pipeline,
+    predict,
+    serve,
+    train,
+    tune,
+)
 from ra_capnet_cli.console import set_up_console
 from ra_capnet_keras.errors import InputError
+
+_COMMANDS = (
+    *(label, train, extract, evaluate, predict, explain),
+    *(inspect, convert, compare, tune, pipeline, serve),
+)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -17,7 +35,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=version("ra-capnet"))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (train, evaluate, predict, explain, compare, tune, pipeline, serve):
+    for command in _COMMANDS:
         command.add_to(commands)
     return parser
 

@@ -1,8 +1,9 @@
 """Options that several commands share."""
 
 import argparse
+from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ra_capnet_keras.presets import PRESETS
 
@@ -18,18 +19,70 @@ def add_command(commands: Commands, name: str, summary: str) -> argparse.Argumen
     )
 
 
-def add_path(parser: argparse.ArgumentParser, flag: str, metavar: str, text: str) -> None:
-    """A path that must be given."""
-    parser.add_argument(flag, type=Path, required=True, metavar=metavar, help=text)
+def add_path(
+    parser: argparse.ArgumentParser, flag: str, metavar: str, text: str, *, required: bool = True
+) -> None:
+    parser.add_argument(flag, type=Path, required=required, metavar=metavar, help=text)
 
 
 def add_model_and_data(parser: argparse.ArgumentParser) -> None:
     add_path(parser, "--model", "DIR", "a trained folder or a pushed version")
-    add_path(parser, "--data", "FILE", "records in JSON Lines, gzipped or not")
+    add_path(parser, "--data", "FILE", "records in any known format, gzipped or not")
 
 
-def add_data_folder(parser: argparse.ArgumentParser) -> None:
-    add_path(parser, "--data", "DIR", "train.*, and optionally val.* and test.*; or unsplit files")
+def add_data_folder(parser: argparse.ArgumentParser, *, required: bool = True) -> None:
+    text = "train.*, and optionally val.* and test.*; or unsplit files"
+    add_path(parser, "--data", "DIR", text, required=required)
+    add_no_relation(parser)
+
+
+def add_no_relation(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--no-relation",
+        action="append",
+        default=[],
+        metavar="LABEL",
+        help="a label that means NA, in place of the usual ones such as no_relation and Other",
+    )
+
+
+def add_document_options(parser: argparse.ArgumentParser, *, required: Collection[str]) -> None:
+    for name, text in {
+        "text": "documents: a text file, JSON Lines, CSV, or a folder of them",
+        "kb": "known facts: CSV, TSV, XLSX, JSON Lines, N-Triples or Turtle",
+    }.items():
+        add_path(parser, f"--{name}", "PATH", text, required=name in required)
+    several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+    parser.add_argument(
+        "--corrections",
+        type=Path,
+        metavar="PATH",
+        help="CSV files from `extract` with verdicts, or folders of them; later ones win",
+        **several,
+    )
+    parser.add_argument(
+        "--ner", metavar="MODEL", help="a spaCy model or folder (en_core_web_sm), or `none`"
+    )
+    parser.add_argument(
+        "--types", metavar="TYPE=SHARED", help="more type synonyms, as in vendor=ORG", **several
+    )
+
+
+def document_options(options: argparse.Namespace) -> dict[str, Any]:
+    """The arguments that `label` and `Extractor` share."""
+    types = dict(mapping.partition("=")[::2] for mapping in options.types)
+    shared = {"kb": options.kb, "corrections": options.corrections, "types": types}
+    if options.ner:
+        shared["ner"] = None if options.ner.lower() == "none" else options.ner
+    return shared
+
+
+def add_model_name(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--name", default="ra_capnet", help="the served model's name (%(default)s)")
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print every figure as JSON")
 
 
 def add_training_options(parser: argparse.ArgumentParser) -> None:

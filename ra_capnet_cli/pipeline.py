@@ -9,9 +9,12 @@ from ra_capnet_cli.options import (
     Commands,
     add_command,
     add_data_folder,
+    add_document_options,
+    add_model_name,
     add_path,
     add_training_options,
     config_from,
+    document_options,
 )
 from ra_capnet_keras.errors import InputError
 
@@ -22,9 +25,10 @@ def add_to(commands: Commands) -> None:
     group = add_command(commands, "pipeline", "the TFX pipeline")
     actions = group.add_subparsers(title="commands", metavar="COMMAND", required=True)
     parser = add_command(actions, "run", "train, gate and push a model; a refusal exits 3")
-    add_data_folder(parser)
+    add_data_folder(parser, required=False)
+    add_document_options(parser, required=())
     add_path(parser, "--root", "DIR", "holds artifacts, metadata and serving/NAME/VERSION")
-    parser.add_argument("--name", default="ra_capnet", help="the model's name (%(default)s)")
+    add_model_name(parser)
     add_training_options(parser)
     parser.set_defaults(run=run)
 
@@ -42,6 +46,9 @@ def run(options: argparse.Namespace) -> int:
         config=config_from(options, options.preset),
         vectors=options.vectors,
         name=options.name,
+        no_relation=options.no_relation,
+        text=options.text,
+        **document_options(options),
     )
     import_tensorflow()
     # Some of TFX prints, and standard output is for the outcome.

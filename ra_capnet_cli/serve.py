@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ra_capnet_cli.console import import_tensorflow
-from ra_capnet_cli.options import Commands, add_command, add_path
+from ra_capnet_cli.options import Commands, add_command, add_model_name, add_path
 
 
 def add_to(commands: Commands) -> None:
     parser = add_command(commands, "serve", "answer TF Serving's gRPC Predict")
     add_path(parser, "--models", "DIR", "a folder of numbered versions; the highest is served")
-    parser.add_argument("--name", default="ra_capnet", help="the model's name (%(default)s)")
+    add_model_name(parser)
     parser.add_argument("--host", default="127.0.0.1", help="where to listen (%(default)s)")
     parser.add_argument("--port", type=int, default=8500, help="0 takes a free one (%(default)s)")
     parser.set_defaults(run=run)

@@ -2,12 +2,19 @@ import argparse
 from pathlib import Path
 
 from ra_capnet_cli.console import import_tensorflow
-from ra_capnet_cli.options import Commands, add_command, add_path, add_training_options, config_from
+from ra_capnet_cli.options import (
+    Commands,
+    add_command,
+    add_no_relation,
+    add_path,
+    add_training_options,
+    config_from,
+)
 
 
 def add_to(commands: Commands) -> None:
     parser = add_command(commands, "train", "train a model; after a kill, run it again to resume")
-    add_path(parser, "--train", "FILE", "labelled records in JSON Lines, gzipped or not")
+    add_path(parser, "--train", "FILE", "labelled records in any known format, gzipped or not")
     parser.add_argument(
         "--val",
         type=Path,
@@ -15,6 +22,7 @@ def add_to(commands: Commands) -> None:
         help="validation records; without them, pairs are held out",
     )
     add_path(parser, "--out", "DIR", "the model folder to make")
+    add_no_relation(parser)
     add_training_options(parser)
     parser.set_defaults(run=run)
 
@@ -25,6 +33,11 @@ def run(options: argparse.Namespace) -> None:
     from ra_capnet_keras import train
 
     model = train(
-        options.train, out=options.out, val=options.val, config=config, vectors=options.vectors
+        options.train,
+        out=options.out,
+        val=options.val,
+        config=config,
+        vectors=options.vectors,
+        no_relation=options.no_relation,
     )
     print(f"Wrote {options.out}: validation AUC {max(model.card.validation_aucs):.4f}")

@@ -49,5 +49,6 @@ def run(options: argparse.Namespace) -> None:
         folds=options.folds,
         trials=options.trials,
         vectors=options.vectors,
+        no_relation=options.no_relation,
     )
     print(tuning.table())

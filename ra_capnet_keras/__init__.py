@@ -16,23 +16,38 @@ if TYPE_CHECKING:
     from ra_capnet_keras.experiments.comparison import compare
     from ra_capnet_keras.experiments.tuning import tune
     from ra_capnet_keras.export.trained_model import TrainedModel, load_model
+    from ra_capnet_keras.extraction.documents import Document, EntitySpan
+    from ra_capnet_keras.extraction.extractor import Extractor, extract
+    from ra_capnet_keras.extraction.writers import write_facts
     from ra_capnet_keras.inference import evaluate, predict
+    from ra_capnet_keras.knowledge.base import Entity, KnowledgeBase
+    from ra_capnet_keras.knowledge.files import read_knowledge_base
+    from ra_capnet_keras.supervision.distant import label
     from ra_capnet_keras.training.run import train
 
 __all__ = [
     "Bag",
     "Config",
+    "Document",
+    "Entity",
+    "EntitySpan",
+    "Extractor",
     "InputError",
+    "KnowledgeBase",
     "Mention",
     "TrainedModel",
     "compare",
     "evaluate",
+    "extract",
+    "label",
     "load_config",
     "load_model",
     "predict",
     "read_bags",
+    "read_knowledge_base",
     "train",
     "tune",
+    "write_facts",
 ]
 
 # Imported on first use, so that the layers load without TensorFlow and `--help` is quick.
@@ -46,6 +61,15 @@ _MODULE_OF = {
     "train": "training.run",
     "compare": "experiments.comparison",
     "tune": "experiments.tuning",
+    "Document": "extraction.documents",
+    "EntitySpan": "extraction.documents",
+    "Extractor": "extraction.extractor",
+    "extract": "extraction.extractor",
+    "write_facts": "extraction.writers",
+    "Entity": "knowledge.base",
+    "KnowledgeBase": "knowledge.base",
+    "read_knowledge_base": "knowledge.files",
+    "label": "supervision.distant",
 }
 
 

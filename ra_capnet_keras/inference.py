@@ -10,9 +10,10 @@ from keras import ops
 from ra_capnet_keras.data.bags import Bag, Data, as_bags
 from ra_capnet_keras.data.records import Mention
 from ra_capnet_keras.errors import InputError
+from ra_capnet_keras.evaluation.explanation import Explanation
 from ra_capnet_keras.evaluation.metrics import Evaluation, evaluate_scores
 from ra_capnet_keras.evaluation.ranking import Gold
-from ra_capnet_keras.export.card import ModelCard
+from ra_capnet_keras.export.card import ModelCard, Pooling
 from ra_capnet_keras.layers import pool_bags
 
 
@@ -28,6 +29,10 @@ class Scorer(Protocol):
     """`TrainedModel` and `serving.Client` are scorers."""
 
     def score(self, mentions: Sequence[Mention]) -> MentionScores: ...
+
+
+class Explainer(Scorer, Protocol):
+    def explain(self, mention: Mention) -> Explanation: ...
 
 
 class Prediction(msgspec.Struct, omit_defaults=True, gc=False):
@@ -49,14 +54,18 @@ def score_bags(scorer: Scorer, bags: Sequence[Bag]) -> tuple[np.ndarray, ModelCa
     if not valid.all():
         raise InputError(f"bad text or offsets in {mentions[order[valid.argmin()]]}")
     sizes = np.array([len(bag.mentions) for bag in bags], np.int32)
-    rows = np.argsort(order)
+    return pool_scores(scores[np.argsort(order)], sizes, card.pooling), card
+
+
+def pool_scores(scores: np.ndarray, sizes: np.ndarray, pooling: Pooling) -> np.ndarray:
+    """Each bag's scores, from those of the mentions, which are listed bag by bag."""
     # Most bags have one mention, whose scores are already the bag's.
-    pooled, several = scores[rows[np.cumsum(sizes) - 1]], sizes > 1
-    members = scores[rows[np.repeat(several, sizes)]]
+    pooled, several = scores[np.cumsum(sizes) - 1], sizes > 1
+    members = scores[np.repeat(several, sizes)]
     pooled[several] = ops.convert_to_numpy(
-        pool_bags(members, sizes[several], card.pooling.sharpness, method=card.pooling.method)
+        pool_bags(members, sizes[several], pooling.sharpness, method=pooling.method)
     )
-    return pooled, card
+    return pooled
 
 
 def predict(scorer: Scorer, data: Data, *, all_scores: bool = False) -> list[Prediction]:

@@ -9,6 +9,7 @@ import tensorflow as tf
 from tensorflow_serving.apis import predict_pb2, prediction_service_pb2_grpc
 
 from ra_capnet_keras.data.records import Mention
+from ra_capnet_keras.evaluation.explanation import Explanation
 from ra_capnet_keras.export.card import ModelCard
 from ra_capnet_keras.features.featurizer import named_mention_tensors
 from ra_capnet_keras.inference import MentionScores
@@ -65,6 +66,11 @@ class Client:
             np.concatenate([part[key] for part in parts]) for key in ("scores", "valid")
         )
         return MentionScores(scores, valid, self.card(version))
+
+    def explain(self, mention: Mention) -> Explanation:
+        """One mention's relations, and the words that each head attends to."""
+        version, outputs = self._predict("explain", named_mention_tensors([mention]), self.version)
+        return Explanation.of(mention, self.card(version), outputs)
 
     def card(self, version: int | None = None) -> ModelCard:
         """The relations, thresholds and pooling of a version; by default, the one in use."""

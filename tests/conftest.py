@@ -6,6 +6,7 @@ os.environ["KERAS_BACKEND"] = "tensorflow"
 os.environ["NO_GCE_CHECK"] = "true"
 
 import ra_capnet_keras
+from ra_capnet_cli.main import main
 from tests.support import SAMPLE, small_config
 
 
@@ -18,6 +19,17 @@ def model_folder(tmp_path_factory):
         SAMPLE / "train.jsonl", val=SAMPLE / "val.jsonl", out=folder, config=config
     )
     return folder
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs `ra-capnet` in this process, and gives its status, output and error output."""
+
+    def command(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return command
 
 
 @pytest.fixture(scope="session")

@@ -2,14 +2,17 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
 
 from ra_capnet_keras import Mention, load_config
+from ra_capnet_keras.extraction.tagging import Tag
 
 REPOSITORY = Path(__file__).parents[1]
 SAMPLE = REPOSITORY / "examples" / "geography"
+ATLAS = REPOSITORY / "examples" / "atlas"
 SMALL_MODEL = {"hidden_dim": 32, "heads": 4, "ffn_dim": 64, "low_capsule_dim": 8}
 
 FILLER = "and so on " * 250
@@ -55,3 +58,12 @@ def public_data(name):
     if not os.environ.get("RA_CAPNET_DATA"):
         pytest.skip("RA_CAPNET_DATA does not name the folder of public data")
     return Path(os.environ["RA_CAPNET_DATA"], name)
+
+
+def tagger_of(labels):
+    """An NER that knows these names, and prefers the earlier of two."""
+    pattern = re.compile("|".join(map(re.escape, labels)))
+    return lambda sentences: [
+        [Tag(*s.to_document(m.span()), labels[m[0]]) for m in pattern.finditer(s.text)]
+        for s in sentences
+    ]

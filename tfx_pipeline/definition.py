@@ -10,6 +10,7 @@ from tfx.dsl.placeholder import placeholder
 from tfx_pipeline.components import evaluator
 from tfx_pipeline.components.example_gen import ExampleGen
 from tfx_pipeline.components.gate import Gate
+from tfx_pipeline.components.label import Label
 from tfx_pipeline.components.pusher import Pusher
 from tfx_pipeline.components.served_model import ServedModel
 from tfx_pipeline.components.word_vectors import WordVectors
@@ -24,10 +25,22 @@ def build_pipeline(spec: PipelineSpec) -> tfx.dsl.Pipeline:
 
     The code's digest is in ExampleGen's cache key; every later step depends on ExampleGen.
     """
+    cache_key = f"data {spec.data_digest}, code {spec.code_digest}"
+    labellers = []
+    if spec.labelling:
+        labellers.append(
+            Label(
+                labelling=spec.labelling.to_json(),
+                held_out_share=spec.held_out_share,
+                cache_key=cache_key,
+            )
+        )
     example_gen = ExampleGen(
         files=json.dumps(spec.files, default=str),
         held_out_share=spec.held_out_share,
-        cache_key=f"data {spec.data_digest}, code {spec.code_digest}",
+        no_relation=json.dumps(spec.no_relation),
+        cache_key=cache_key,
+        **(labellers[0].outputs if labellers else {}),
     )
     examples = example_gen.outputs["examples"]
     statistics = tfx.components.StatisticsGen(examples=examples)
@@ -98,7 +111,7 @@ def build_pipeline(spec: PipelineSpec) -> tfx.dsl.Pipeline:
     # The push comes last, so that a run which fails has pushed nothing.
     pusher.add_upstream_nodes(tests)
 
-    steps = [example_gen, statistics, schema, validator, vectors, transform, trainer]
+    steps = [*labellers, example_gen, statistics, schema, validator, vectors, transform, trainer]
     return tfx.dsl.Pipeline(
         pipeline_name=spec.name,
         pipeline_root=str(spec.root / "artifacts" / spec.name),

@@ -15,6 +15,7 @@ from tfx.proto.orchestration import pipeline_pb2
 
 from tfx_pipeline.components.evaluator import CANDIDATE, read_figures
 from tfx_pipeline.components.gate import read_verdict
+from tfx_pipeline.components.label import read_coverage
 from tfx_pipeline.definition import build_pipeline
 from tfx_pipeline.spec import PipelineSpec
 
@@ -83,4 +84,5 @@ def _outcome(spec: PipelineSpec, outputs: dict[str, dict[str, Any]]) -> dict[str
         "serving_path": served,
         **result,
         "test": read_figures(test["evaluation"].uri)[CANDIDATE] if test else None,
+        "labelling": read_coverage(outputs["Label"]["labelled"]) if spec.labelling else None,
     }

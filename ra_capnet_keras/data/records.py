@@ -3,12 +3,14 @@
 import hashlib
 import re
 import unicodedata
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ra_capnet_keras.errors import InputError
 
 Span = tuple[int, int]
 Pair = tuple[str, str]
+# Where a label came from: the user's data set, a knowledge base, or a reviewer's correction.
+Source = Literal["given", "distant", "reviewed"]
 
 NO_RELATION = "NA"
 
@@ -38,6 +40,7 @@ class Record(NamedTuple):
     pair: Pair
     mention: Mention
     relation: str | None
+    source: Source = "given"
 
 
 def stable_hash(*parts: str) -> int:

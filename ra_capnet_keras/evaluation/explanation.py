@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from ra_capnet_keras.data.records import Mention, Span
+from ra_capnet_keras.errors import InputError
 from ra_capnet_keras.export.card import ModelCard
 
 _INCHES_A_WORD, _INCHES_A_HEAD = 0.24, 0.12
@@ -27,15 +28,13 @@ class Explanation:
     """[heads, words]"""
 
     @classmethod
-    def of(
-        cls,
-        mention: Mention,
-        card: ModelCard,
-        scores: np.ndarray,
-        attention: np.ndarray,
-        token_spans: np.ndarray,
-    ) -> Self:
-        """From a row of the `explain` signature. The pieces of a word add up."""
+    def of(cls, mention: Mention, card: ModelCard, outputs: Mapping[str, Any]) -> Self:
+        """From what the `explain` signature gave for this mention. A word's pieces add up."""
+        valid, scores, attention, token_spans = (
+            np.asarray(outputs[name])[0] for name in ("valid", "scores", "attention", "token_spans")
+        )
+        if not valid:
+            raise InputError(f"bad text or offsets in {mention}")
         ranked = {card.relations[i]: float(scores[i]) for i in np.argsort(-scores, kind="stable")}
         spans, first_pieces = np.unique(token_spans, axis=0, return_index=True)
         return cls(

@@ -1,7 +1,7 @@
 """All the figures that `evaluate` reports."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -53,10 +53,13 @@ class Evaluation:
     several_relations: SeveralRelationsFigures | None
     relations: dict[str, RelationFigures]
     ranking: Ranking = field(repr=False)
+    gold: Gold = field(repr=False)
+    scores: np.ndarray = field(repr=False)
+    """[pairs, relations]"""
 
     def to_dict(self) -> dict[str, Any]:
         """Every figure, ready for JSON."""
-        figures = {name: value for name, value in vars(self).items() if name != "ranking"}
+        figures = {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
         return figures | {
             "several_relations": self.several_relations and vars(self.several_relations),
             "relations": {name: vars(row) for name, row in self.relations.items()},
@@ -86,6 +89,8 @@ def evaluate_scores(gold: Gold, scores: np.ndarray, thresholds: np.ndarray) -> E
         several_relations=_several_relations(gold, scores, predicted),
         relations=relations,
         ranking=ranking,
+        gold=gold,
+        scores=scores,
     )
 
 

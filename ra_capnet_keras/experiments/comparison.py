@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -19,10 +19,10 @@ from ra_capnet_keras.evaluation.metrics import Evaluation, evaluate_scores
 from ra_capnet_keras.evaluation.ranking import Gold, Ranking
 from ra_capnet_keras.evaluation.report import plot_curves
 from ra_capnet_keras.experiments.inputs import Inputs, release_models
-from ra_capnet_keras.experiments.tables import markdown_table, spread
 from ra_capnet_keras.export.card import ModelCard
 from ra_capnet_keras.export.trained_model import load_model
 from ra_capnet_keras.inference import score_bags
+from ra_capnet_keras.markdown import markdown_table, spread
 from ra_capnet_keras.training.run import train
 
 logger = logging.getLogger(__name__)
@@ -67,6 +67,7 @@ def compare(
     out: str | Path,
     seeds: int = 1,
     vectors: str | Path | None = None,
+    no_relation: Collection[str] = (),
 ) -> Comparison:
     """Trains each config with `seeds` seeds, from its own on. Finished runs in `out` are reused.
 
@@ -77,7 +78,7 @@ def compare(
     """
     if seeds < 1 or not configs:
         raise InputError("a comparison needs at least one preset and one seed")
-    inputs, out = Inputs(find_splits(Path(data)), vectors), Path(out)
+    inputs, out = Inputs(find_splits(Path(data)), vectors, no_relation), Path(out)
     split = "test" if "test" in inputs.bags else "val"
     if "val" not in inputs.bags:
         shares = {config.training.validation_share for config in configs.values()}

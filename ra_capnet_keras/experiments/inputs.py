@@ -1,28 +1,31 @@
 """The data of an experiment, read once for all of its trainings."""
 
 import gc
-import itertools
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import keras
 
 from ra_capnet_keras.config import Config
-from ra_capnet_keras.data.bags import Bag, group_into_bags
-from ra_capnet_keras.data.native import read_native
+from ra_capnet_keras.data.bags import Bag, read_bags
 from ra_capnet_keras.digests import digest, digest_files, encoder_files
 
 
 class Inputs:
     """The bags of some `files`, by split, and a vectors file."""
 
-    def __init__(self, files: Mapping[str, list[Path]], vectors: str | Path | None) -> None:
+    def __init__(
+        self,
+        files: Mapping[str, list[Path]],
+        vectors: str | Path | None,
+        no_relation: Collection[str],
+    ) -> None:
         self.bags: dict[str, list[Bag]] = {
-            name: group_into_bags(itertools.chain.from_iterable(map(read_native, paths)))
-            for name, paths in files.items()
+            name: read_bags(*paths, no_relation=no_relation) for name, paths in files.items()
         }
         self._vectors = Path(vectors) if vectors else None
         self._digest = repr({name: digest_files(files[name]) for name in sorted(files)})
+        self._digest += "\0".join(sorted(no_relation))
 
     def vectors_for(self, config: Config) -> Path | None:
         """A model with a pretrained encoder may stand beside ones that need the vectors."""

@@ -3,7 +3,7 @@
 import json
 import logging
 import statistics
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from ra_capnet_keras.data.splits import fold_of
 from ra_capnet_keras.errors import InputError
 from ra_capnet_keras.experiments.grid import search_space, with_choice
 from ra_capnet_keras.experiments.inputs import Inputs, release_models
-from ra_capnet_keras.experiments.tables import markdown_table, spread
+from ra_capnet_keras.markdown import markdown_table, spread
 from ra_capnet_keras.training.fitting import fit_network
 from ra_capnet_keras.training.loop import DivergedError
 from ra_capnet_keras.training.run import encode_splits
@@ -57,6 +57,7 @@ def tune(
     folds: int = 5,
     trials: int | None = None,
     vectors: str | Path | None = None,
+    no_relation: Collection[str] = (),
 ) -> Tuning:
     """Cross-validates each combination of the grid. Finished folds in `out` are reused.
 
@@ -72,7 +73,7 @@ def tune(
     base, out = config or Config(), Path(out)
     space = search_space(grid, base)
     files = find_splits(Path(data))
-    inputs = Inputs({"train": files["train"] + files.get("val", [])}, vectors)
+    inputs = Inputs({"train": files["train"] + files.get("val", [])}, vectors, no_relation)
     validation = _CrossValidation(inputs, folds, out)
     tried: dict[Config, Trial] = {}
 

@@ -36,10 +36,14 @@ class ModelCard(_Versioned, frozen=True):
     precision_curve: list[tuple[float, float, float]]
     """(score, precision, recall) on validation, from the highest score down."""
     type_pairs: dict[str, list[tuple[str, str]]]
-    """The (head, tail) types that each relation had in training; "" is unknown."""
+    """The (head, tail) types that each relation takes; "" is unknown, and so may be any."""
     training_facts: dict[str, int]
     validation_aucs: list[float]
     """One for each epoch. The weights are those of the best."""
+    validation_facts: int = 0
+    """0 if it was not recorded."""
+    validation_sources: dict[str, int] = {}
+    """How many validation pairs had "given", "distant" and "reviewed" labels, if recorded."""
 
     def threshold_array(self) -> np.ndarray:
         return np.array([self.thresholds[relation] for relation in self.relations])

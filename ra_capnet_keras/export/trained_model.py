@@ -62,13 +62,8 @@ class TrainedModel:
     def explain(self, mention: Mention) -> Explanation:
         """One mention's relations, and the words that each head attends to."""
         outputs = self._signatures.explain(*mention_tensors([mention]))
-        if not outputs["valid"][0]:
-            raise InputError(f"bad text or offsets in {mention}")
         warn_of_lost_middles(int(outputs["lost_middle"][0]), self.featurizer.config)
-        scores, attention, spans = (
-            outputs[name].numpy()[0] for name in ("scores", "attention", "token_spans")
-        )
-        return Explanation.of(mention, self.card, scores, attention, spans)
+        return Explanation.of(mention, self.card, outputs)
 
     def write(self, folder: Path, trained_on: np.ndarray) -> None:
         """Fills an empty folder, which is then a SavedModel too."""

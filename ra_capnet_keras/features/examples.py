@@ -1,6 +1,7 @@
 """A bag as a `tf.Example`: what ExampleGen writes and the `bags` signature reads."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import tensorflow as tf
 
@@ -17,28 +18,28 @@ MENTION_FEATURES = {
 
 
 def bag_to_example(bag: Bag) -> tf.train.Example:
-    """`head`, `tail` and `relations`; and for each mention a `text`, 4 `spans` and 2 `types`."""
+    """`head`, `tail`, `relations`, `source`; for each mention a `text`, 4 `spans`, 2 `types`."""
     text, spans, types = mention_tensors(bag.mentions)
     example = tf.train.Example()
     features = example.features.feature
     features["text"].bytes_list.value.extend(text)
     features["spans"].int64_list.value.extend(spans.ravel().tolist())
-    names = {"head": bag.pair[:1], "tail": bag.pair[1:], "relations": bag.relations}
-    for key, values in (names | {"types": types.ravel()}).items():
+    names: dict[str, Any] = {"head": bag.pair[:1], "tail": bag.pair[1:], "relations": bag.relations}
+    for key, values in (names | {"source": [bag.source], "types": types.ravel()}).items():
         features[key].bytes_list.value.extend(value.encode() for value in values)
     return example
 
 
 def example_to_bag(serialized: bytes) -> Bag:
     features = tf.train.Example.FromString(serialized).features.feature
-    head, tail, relations, texts, types = (
+    head, tail, relations, source, texts, types = (
         [value.decode() for value in features[key].bytes_list.value]
-        for key in ("head", "tail", "relations", "text", "types")
+        for key in ("head", "tail", "relations", "source", "text", "types")
     )
     offsets = features["spans"].int64_list.value
     spans = list(zip(offsets[0::2], offsets[1::2], strict=True))
     mentions = map(Mention, texts, spans[0::2], spans[1::2], types[0::2], types[1::2])
-    return Bag((head[0], tail[0]), list(mentions), tuple(relations))
+    return Bag((head[0], tail[0]), list(mentions), tuple(relations), *source)
 
 
 def flatten_mentions(bags: Mapping[str, tf.RaggedTensor]) -> tuple[tuple[Tensor, ...], Tensor]:

@@ -5,7 +5,7 @@ import itertools
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -35,6 +35,8 @@ class EncodedBags:
     features: Features
     lost_middle: int = 0
     """How many mentions were wider than the window."""
+    sources: Counter[str] = field(default_factory=Counter)
+    """How many bags have their labels from each source."""
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -65,6 +67,7 @@ def encode_bags(bags: Iterable[Bag], featurizer: Featurizer) -> EncodedBags:
                 sizes=np.array([len(bag.mentions) for bag in chunk]),
                 features=result.features,
                 lost_middle=int(result.lost_middle.sum()),
+                sources=Counter(bag.source for bag in chunk),
             )
 
     return concatenate(pieces(iter(bags)))
@@ -78,6 +81,7 @@ def concatenate(pieces: Iterable[EncodedBags]) -> EncodedBags:
     pairs: list[Pair] = []
     labels: list[tuple[str, ...]] = []
     lost_middle = 0
+    sources: Counter[str] = Counter()
     for piece in pieces:
         features = Features(*(np.asarray(values, np.int32) for values in piece.features))
         rows = []
@@ -97,7 +101,8 @@ def concatenate(pieces: Iterable[EncodedBags]) -> EncodedBags:
         pairs.extend(piece.pairs)
         labels.extend(piece.labels)
         lost_middle += piece.lost_middle
+        sources += piece.sources
 
     flat = Features(*map(np.asarray, (tokens, casing, splits, sentence_of, spans, types)))
     features = flat._replace(spans=flat.spans.reshape(-1, 4), types=flat.types.reshape(-1, 2))
-    return EncodedBags(pairs, labels, np.asarray(sizes), features, lost_middle)
+    return EncodedBags(pairs, labels, np.asarray(sizes), features, lost_middle, sources)

@@ -1,7 +1,7 @@
 """What must be read off the training text before it becomes ids."""
 
 from array import array
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,8 +15,7 @@ from ra_capnet_keras.data.bags import Bag
 from ra_capnet_keras.features.pretrained import fetch_pretrained
 from ra_capnet_keras.features.vocabulary import Vocabulary
 from ra_capnet_keras.features.word_vectors import build_word_vectors
-
-TypePairs = dict[str, list[tuple[str, str]]]
+from ra_capnet_keras.knowledge.entity_types import TypePairs, usual_type_pairs
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,6 @@ class Preparation:
     first_weights: list[np.ndarray]
     """Those of the pretrained encoder, or else one matrix with a row for each word id."""
     type_pairs: TypePairs
-    """For each relation, the (head, tail) types that it was seen with; "" is unknown."""
     trained_on: np.ndarray
     """The sorted digests of the training mentions."""
 
@@ -51,7 +49,7 @@ def prepare(bags: Iterable[Bag], config: Config, vectors_file: Path | None) -> P
     """Reads the training bags, once."""
     digests = array("q")
     types: set[str] = set()
-    type_pairs: dict[str, set[tuple[str, str]]] = defaultdict(set)
+    type_pairs: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
 
     def noted(bags: Iterable[Bag]) -> Iterator[Bag]:
         for bag in bags:
@@ -59,7 +57,7 @@ def prepare(bags: Iterable[Bag], config: Config, vectors_file: Path | None) -> P
                 digests.append(mention.digest())
                 types.update(filter(None, (mention.head_type, mention.tail_type)))
                 for relation in bag.relations:
-                    type_pairs[relation].add((mention.head_type, mention.tail_type))
+                    type_pairs[relation][mention.head_type, mention.tail_type] += 1
             yield bag
 
     words: list[str] = []
@@ -72,6 +70,6 @@ def prepare(bags: Iterable[Bag], config: Config, vectors_file: Path | None) -> P
     return Preparation(
         Vocabulary(words, sorted(types) if config.model.entity_types else [], pretrained),
         weights,
-        {relation: sorted(seen) for relation, seen in sorted(type_pairs.items())},
+        usual_type_pairs(type_pairs),
         np.unique(digests),
     )

@@ -1,6 +1,7 @@
 """From data to a model folder."""
 
 import shutil
+from collections.abc import Collection
 from pathlib import Path
 
 import msgspec
@@ -28,6 +29,7 @@ def train(
     val: Data | None = None,
     config: Config | None = None,
     vectors: str | Path | None = None,
+    no_relation: Collection[str] = (),
 ) -> TrainedModel:
     """Trains a model and writes its folder. After a kill, the same call resumes.
 
@@ -37,24 +39,31 @@ def train(
         val: validation data; without it, a share of the pairs is held out.
         config: the `default` preset unless given.
         vectors: a word2vec or GloVe file; without it, skip-gram vectors are trained on the text.
+        no_relation: the files' labels that mean "no relation", in place of the usual ones.
     """
     config = config or Config()
     require_vacant(Path(out))
     out = Path(out).resolve()
-    encoded = encode_splits(data, val, config=config, vectors=vectors)
+    encoded = encode_splits(data, val, config=config, vectors=vectors, no_relation=no_relation)
     work_area = out.with_name(f"{out.name}.partial")
     return train_on_features(*encoded, config=config, out=out, work_area=work_area)
 
 
 def encode_splits(
-    data: Data, val: Data | None, *, config: Config, vectors: str | Path | None
+    data: Data,
+    val: Data | None,
+    *,
+    config: Config,
+    vectors: str | Path | None,
+    no_relation: Collection[str] = (),
 ) -> tuple[Preparation, EncodedBags, EncodedBags]:
     """The vocabulary of the training bags, and both splits as its ids."""
     config.check_vectors(vectors)
+    train_bags = as_bags(data, no_relation=no_relation)
     if val is None:
-        train_bags, val_bags = hold_out(as_bags(data), config.training.validation_share)
+        train_bags, val_bags = hold_out(train_bags, config.training.validation_share)
     else:
-        train_bags, val_bags = as_bags(data), as_bags(val)
+        val_bags = as_bags(val, no_relation=no_relation)
     # The order of a file's lines must not change the model.
     train_bags.sort()
     val_bags.sort()
@@ -100,6 +109,8 @@ def train_on_features(
             type_pairs=preparation.type_pairs,
             training_facts={relation: train.facts[relation] for relation in relations},
             validation_aucs=aucs,
+            validation_facts=ranking.facts,
+            validation_sources=dict(sorted(validation.sources.items())),
         )
         model = TrainedModel(network=network, vocabulary=vocabulary, config=config, card=card)
         with atomic_folder(out, work_dir) as folder:

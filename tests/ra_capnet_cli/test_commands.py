@@ -1,5 +1,4 @@
 import json
-import runpy
 import shutil
 import subprocess
 import sys
@@ -7,9 +6,9 @@ import sys
 import msgspec
 import pytest
 
-from ra_capnet_cli.main import main
+from examples import make_sample
 from ra_capnet_keras import evaluate, load_model, predict, read_bags
-from tests.support import REPOSITORY, SAMPLE, read_jsonl, write_jsonl
+from tests.support import ATLAS, REPOSITORY, SAMPLE, read_jsonl, write_jsonl
 
 pytestmark = pytest.mark.slow
 TEST = SAMPLE / "test.jsonl"
@@ -18,15 +17,6 @@ TEST = SAMPLE / "test.jsonl"
 def in_a_process(*arguments):
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, cwd=REPOSITORY)
-
-
-@pytest.fixture
-def command(capsys):
-    def command(*arguments):
-        status = main([str(argument) for argument in arguments])
-        return status, *capsys.readouterr()
-
-    return command
 
 
 def test_train_takes_its_options(command, tmp_path):
@@ -159,6 +149,9 @@ def test_the_demo_ends_with_the_right_facts_over_grpc():
 
 
 def test_the_sample_is_what_its_script_writes(tmp_path):
-    runpy.run_path(str(REPOSITORY / "examples" / "make_sample.py"))["main"](tmp_path)
+    make_sample.main(tmp_path)
+    make_sample.write_atlas(tmp_path, tmp_path)
+    for name in ("corpus.jsonl", "kb.csv"):
+        assert (ATLAS / name).read_bytes() == (tmp_path / name).read_bytes()
     for path in SAMPLE.iterdir():
         assert read_jsonl(path) == read_jsonl(tmp_path / path.name)

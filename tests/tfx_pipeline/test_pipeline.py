@@ -14,8 +14,10 @@ from tfx.types.standard_artifacts import ExampleAnomalies
 
 from ra_capnet_cli.main import main
 from ra_capnet_keras import InputError, evaluate, load_config, load_model, read_bags, train
+from ra_capnet_keras.export.card import ModelCard
 from ra_capnet_keras.training.encoded_bags import encode_bags
-from tests.support import SAMPLE, SMALL_MODEL, read_jsonl, write_jsonl
+from tests.support import ATLAS, SAMPLE, SMALL_MODEL, read_jsonl, write_jsonl
+from tfx_pipeline import PipelineSpec
 from tfx_pipeline.components.gate import _check_schema
 from tfx_pipeline.components.pusher import push
 from tfx_pipeline.components.transform import read_transformed
@@ -151,6 +153,60 @@ def test_pairs_that_the_served_model_trained_on_do_not_count_under_new_ids(root,
     assert (status, result["validation"]["pairs"]) == (3, 0)
     assert result["validation"]["left_out"] > 20
     assert "unseen_facts" in failed(result)
+
+
+def test_documents_are_labelled_and_a_correction_relabels_them(command, config, tmp_path):
+    (review := tmp_path / "review.csv").write_text("verdict,head,relation,tail\n")
+    options = ["--text", ATLAS / "corpus.jsonl", "--kb", ATLAS / "kb.csv", "--corrections", review]
+    options += ["--root", tmp_path / "root", "--config", config, "--epochs", 10]
+
+    def run():
+        _, out, err = command("pipeline", "run", *options)
+        return json.loads(out), "Label: cached" in err
+
+    result, cached = run()
+    assert (result["outcome"], cached) == ("pushed", False)
+    assert list(ModelCard.load(Path(result["serving_path"])).validation_sources) == ["distant"]
+    found = result["labelling"]["relations"]["capital_of"]["found"]
+    result, cached = run()
+    assert (result["outcome"], cached) == ("unchanged", True)
+
+    review.write_text("verdict,head,relation,tail\nwrong,Paris,capital_of,France\n")
+    result, cached = run()
+    assert (result["labelling"]["relations"]["capital_of"]["found"], cached) == (found - 1, False)
+
+
+def test_all_that_labels_depend_on_is_in_the_cache_key(tmp_path):
+    (documents := tmp_path / "documents").mkdir()
+    page, kb = documents / "a.txt", tmp_path / "kb.csv"
+    keys = []
+
+    def note(**options):
+        spec = PipelineSpec.check(text=documents, kb=kb, root=tmp_path / "root", **options)
+        keys.append((spec.data_digest, spec.labelling))
+
+    page.write_text("a b")
+    kb.write_text("head,relation,tail\na,r,b\n")
+    for change in (
+        page.touch,
+        lambda: page.write_text("a c"),
+        lambda: page.rename(documents / "b.txt"),
+        lambda: kb.write_text("head,relation,tail\na,r,c\n"),
+    ):
+        note()
+        change()
+    for options in ({}, {"ner": None}, {"types": {"x": "ORG"}}):
+        note(**options)
+    assert [keys.index(key) for key in keys] == [0, 0, 2, 3, 4, 5, 6]
+
+
+def test_documents_need_a_knowledge_base_and_enough_facts(command, tmp_path):
+    options = "pipeline", "run", "--text", ATLAS / "news.txt", "--root", tmp_path / "root"
+    assert "give either" in command(*options)[2]
+    status, _, err = command(*options, "--kb", ATLAS / "kb.csv", "--ner=none")
+    assert status == 2
+    assert "Found 2 of" in err
+    assert not (tmp_path / "root" / "serving").exists()
 
 
 def test_bad_input_stops_the_run_before_it_starts(tmp_path, capsys):

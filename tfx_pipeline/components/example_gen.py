@@ -9,6 +9,7 @@ import apache_beam as beam
 from tfx.components.example_gen.write_split import WriteSplit
 from tfx.dsl.component.experimental.annotations import (
     BeamComponentParameter,
+    InputArtifact,
     OutputArtifact,
     Parameter,
 )
@@ -19,6 +20,7 @@ from tfx.types.standard_artifacts import Examples
 
 from ra_capnet_keras.data.bags import make_bag
 from ra_capnet_keras.features.examples import bag_to_example
+from tfx_pipeline.components.label import LabelledData, records_file
 from tfx_pipeline.spec import read_split
 
 _Key = tuple[str, str, str]
@@ -29,19 +31,21 @@ def ExampleGen(
     examples: OutputArtifact[Examples],
     files: Parameter[str],
     held_out_share: Parameter[float],
+    no_relation: Parameter[str],
     cache_key: Parameter[str],
+    labelled: InputArtifact[LabelledData] = None,
     beam_pipeline: BeamComponentParameter[beam.Pipeline] = None,
 ) -> None:
-    """`files` is JSON: the paths of each given split."""
-    given = json.loads(files)
-    reads = [(split, path, held_out_share) for split, paths in given.items() for path in paths]
+    """`files` and `no_relation` are JSON: the paths of each given split, and a list of labels."""
+    given = {"train": [str(records_file(labelled))]} if labelled else json.loads(files)
+    reads = [(split, path) for split, paths in given.items() for path in paths]
     splits = sorted({"val", *given})
     examples.split_names = artifact_utils.encode_split_names(splits)
     with beam_pipeline as pipeline:
         by_split = (
             pipeline
             | beam.Create(reads)
-            | beam.FlatMapTuple(_keyed_records)
+            | beam.FlatMapTuple(_keyed_records, held_out_share, json.loads(no_relation))
             | beam.GroupByKey()
             | beam.MapTuple(_serialized_bag).with_outputs(*splits)
         )
@@ -50,8 +54,10 @@ def ExampleGen(
             by_split[split] | split >> WriteSplit(folder, example_gen_pb2.FORMAT_TFRECORDS_GZIP)
 
 
-def _keyed_records(given: str, path: str, held_out_share: float) -> Iterator[tuple[_Key, Any]]:
-    for split, record in read_split(given, Path(path), held_out_share):
+def _keyed_records(
+    given: str, path: str, held_out_share: float, no_relation: list[str]
+) -> Iterator[tuple[_Key, Any]]:
+    for split, record in read_split(given, Path(path), held_out_share, no_relation):
         yield (split, *record.pair), record
 
 

@@ -1,5 +1,6 @@
 """Transform's module: embedding ids and entity positions, from the library's feature function."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from ra_capnet_keras.features.vocabulary import Vocabulary
 from ra_capnet_keras.training.encoded_bags import EncodedBags, concatenate
 from tfx_pipeline.components.stored_examples import read_in_pair_order
 
-_COPIED = ("head", "tail", "relations")
+_COPIED = ("head", "tail", "relations", "source")
 _COMPUTED = ("tokens", "casing", "lengths", "positions", "types", "lost_middle")
 _BAGS_A_PIECE = 4096
 
@@ -85,4 +86,5 @@ def _pieces(stored: Sequence[bytes]) -> Iterator[EncodedBags]:
                 types=flat["types"],
             ),
             lost_middle=int(flat["lost_middle"].sum()),
+            sources=Counter(map(bytes.decode, flat["source"])),
         )

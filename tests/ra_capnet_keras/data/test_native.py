@@ -4,7 +4,8 @@ import json
 import pytest
 
 from ra_capnet_keras import InputError, Mention, read_bags
-from ra_capnet_keras.data.native import read_native
+from ra_capnet_keras.data.reading import read_records
+from ra_capnet_keras.data.records import Record
 from tests.support import SAMPLE, public_data, write_jsonl
 
 GOOD = {
@@ -16,8 +17,8 @@ GOOD = {
 
 
 def test_a_record_with_text(tmp_path):
-    (record,) = read_native(write_jsonl(tmp_path / "a.jsonl", [GOOD]))
-    assert record == (("7", "Brazil"), Mention(GOOD["text"], (2, 11), (18, 24), "city", ""), "in")
+    (record,) = read_records(write_jsonl(tmp_path / "a.jsonl", [GOOD]))
+    assert record == Record(("7", "Brazil"), Mention(GOOD["text"], (2, 11), (18, 24), "city"), "in")
 
 
 def test_tokens_are_joined_by_spaces(tmp_path):
@@ -27,9 +28,9 @@ def test_tokens_are_joined_by_spaces(tmp_path):
         "t": {"pos": [1, 3]},
         "relation": "NA",
     }
-    (record,) = read_native(write_jsonl(tmp_path / "a.jsonl", [line]))
+    (record,) = read_records(write_jsonl(tmp_path / "a.jsonl", [line]))
     mention = Mention("\xa0 New York   Times", (2, 18), (2, 10))
-    assert record == (("New_York Times", "New York"), mention, None)
+    assert record == Record(("New_York Times", "New York"), mention, None)
 
 
 def without(key):

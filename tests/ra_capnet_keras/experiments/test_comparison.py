@@ -9,7 +9,7 @@ from ra_capnet_cli.main import main
 from ra_capnet_keras import InputError, compare, evaluate, load_model, read_bags
 from ra_capnet_keras.data.splits import hold_out
 from ra_capnet_keras.experiments import comparison
-from ra_capnet_keras.experiments.tables import markdown_table, spread
+from ra_capnet_keras.markdown import markdown_table, spread
 from tests.support import SAMPLE, SMALL_MODEL, read_jsonl, small_config, write_jsonl
 
 

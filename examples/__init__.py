@@ -1,0 +1,1 @@
+"""Samples, and the scripts that make or use them."""

@@ -1,0 +1,1 @@
+"""A reader for each format of labelled data. `data.reading` chooses among them."""

@@ -1,0 +1,1 @@
+"""From documents to sentences, entities, pairs and facts."""

@@ -1,0 +1,107 @@
+"""From documents to sentences with their entities: the part that `label` and `extract` share."""
+
+import bisect
+import itertools
+import time
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+from tqdm import tqdm
+
+from ra_capnet_keras.data.records import Span
+from ra_capnet_keras.extraction.documents import Document, Documents, distinct_documents
+from ra_capnet_keras.extraction.mending import mend
+from ra_capnet_keras.extraction.occurrences import Linker, Occurrence
+from ra_capnet_keras.extraction.sentences import Spacing, split_sentences
+from ra_capnet_keras.extraction.short_forms import join_short_forms
+from ra_capnet_keras.extraction.tagging import Tagger
+from ra_capnet_keras.knowledge.base import KnowledgeBase
+from ra_capnet_keras.knowledge.entity_types import NUMBER, TypeFilter, TypeMap
+from ra_capnet_keras.knowledge.name_index import Match
+
+MAX_ENTITIES = 60
+_CHARACTERS_A_BATCH = 500_000
+
+
+class Sentence(msgspec.Struct, gc=False):
+    document: str
+    start: int
+    original: str
+    """As it stands in the document, from `start` on."""
+    text: str
+    """With single spaces."""
+    entities: list[Occurrence]
+    spans: list[Span]
+    """The entities' places in `text`."""
+
+    def pairs(self, takes: TypeFilter, counts: Counter[str]) -> Iterator[tuple[int, int]]:
+        """The indices of every two different entities, in both orders, whatever their types."""
+        entities = self.entities
+        usable = [
+            i
+            for i, e in enumerate(entities)
+            if takes.takes_numbers or e.type != NUMBER or e.candidates
+        ]
+        if len(usable) > MAX_ENTITIES:
+            counts[f"sentences with more than {MAX_ENTITIES} entities"] += 1
+            return iter(())
+        both_orders = itertools.permutations(usable, 2)
+        return ((h, t) for h, t in both_orders if entities[h].id != entities[t].id)
+
+
+class _Split(NamedTuple):
+    document: Document
+    matches: list[Match]
+    sentences: list[Spacing]
+
+
+class Corpus:
+    """Reads documents, a batch at a time, and counts what it met."""
+
+    def __init__(self, knowledge: KnowledgeBase, tagger: Tagger | None, types: TypeMap) -> None:
+        self.knowledge = knowledge
+        self.tagger = tagger
+        self.types = types
+        self.linker = Linker(knowledge, self.types)
+        self.documents = 0
+        self.skipped: Counter[str] = Counter()
+        self.ner_seconds = 0.0
+
+    def read(self, documents: Documents, *, only_known: bool = False) -> Iterator[list[Sentence]]:
+        """Sentences with two or more entities; if asked, just from documents with a known name."""
+        batch: list[_Split] = []
+        characters = 0
+        distinct = distinct_documents(documents, self.skipped)
+        for document in tqdm(distinct, unit=" documents", leave=False, disable=None, delay=1):
+            self.documents += 1
+            matches = self.knowledge.names.find(document.text) if self.knowledge.entities else []
+            if matches or document.entities or (self.tagger and not only_known):
+                names = [(each.start, each.end) for each in (*matches, *(document.entities or ()))]
+                spans = split_sentences(document.text, names)
+                batch.append(_Split(document, matches, [Spacing(document.text, s) for s in spans]))
+                characters += len(document.text)
+            if characters > _CHARACTERS_A_BATCH:
+                yield list(self._annotate(batch))
+                batch, characters = [], 0
+        yield list(self._annotate(batch))
+
+    def _annotate(self, batch: list[_Split]) -> Iterator[Sentence]:
+        untagged = [s for each in batch if each.document.entities is None for s in each.sentences]
+        started = time.perf_counter()
+        tagged = iter(self.tagger(untagged) if self.tagger else ())
+        self.ner_seconds += time.perf_counter() - started
+        for document, matches, sentences in batch:
+            tags = []
+            if self.tagger and document.entities is None:
+                tags = [tag for s in sentences for tag in mend(document.text, s, next(tagged))]
+            found = self.linker.link(document, matches, tags, self.skipped)
+            entities = join_short_forms(document.text, found, search=document.entities is None)
+            starts = [entity.start for entity in entities]
+            for s in sentences:
+                first, last = bisect.bisect_left(starts, s.start), bisect.bisect_left(starts, s.end)
+                inside = [entity for entity in entities[first:last] if entity.end <= s.end]
+                if len(inside) > 1:
+                    spans = [s.to_sentence((entity.start, entity.end)) for entity in inside]
+                    yield Sentence(document.id, s.start, s.original, s.text, inside, spans)

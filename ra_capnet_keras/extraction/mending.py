@@ -1,0 +1,63 @@
+"""Mending the usual faults of an NER's spans."""
+
+import re
+from collections.abc import Iterable
+
+from ra_capnet_keras.extraction.sentences import Spacing
+from ra_capnet_keras.extraction.tagging import Tag
+from ra_capnet_keras.knowledge.entity_types import DATE, ORG
+from ra_capnet_keras.knowledge.names import LEGAL_SUFFIX
+
+_TRIMMED = re.compile(
+    r"""(?:[\s"'\u201c\u2018(<\[,;:-]|[Tt]he\s)*+"""
+    # A name stops at a bracket that it does not close, and before a possessive or a loose word.
+    r"""((?:[^(<]|\([^()]*\))+?)(?:['\u2019][sS]|\s(?:of|to|and|in|for))?"""
+    r"""[\s"'\u201d\u2019>\],;:-]*(?:[(<].*)?""",
+    re.DOTALL,
+)
+_NAME_WORD = r"(?:(?:[A-Z]\.)++|St\.|[A-Z][\w&/-]*+(?:['\u2019](?!s\b)\w+)?)"
+_COMPANY = re.compile(
+    rf"(?<![\w.&/-])(?!The\b|THE\b)"
+    rf"({_NAME_WORD}(?:\s+(?:(?:&|de|\([A-Z][\w. ]{{0,30}}\))\s+)?{_NAME_WORD}){{0,6}}?)"
+    rf"{LEGAL_SUFFIX}(?:\.?{LEGAL_SUFFIX})*"
+)
+_SUFFIX = re.compile(LEGAL_SUFFIX)
+_MONTH = (
+    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
+    r"|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\.?"
+)
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_FULL_DATE = re.compile(rf"\b(?:{_DAY}\s+{_MONTH}|{_MONTH}\s+{_DAY}),?\s+\d{{4}}\b")
+_YEARS = re.compile(r"(\d{4})\s*(?:[-\u2013\u2014]|to)\s*(\d{4})")
+
+
+def mend(text: str, sentence: Spacing, tags: Iterable[Tag]) -> list[Tag]:
+    """A sentence's tags, trimmed, and with the companies and dates that their form gives away."""
+    mended = []
+    for start, end, label in tags:
+        found = _TRIMMED.fullmatch(text, start, min(end, sentence.end))
+        if label == DATE and found and (years := _YEARS.fullmatch(text, *found.span(1))):
+            mended += [Tag(*years.span(1), DATE), Tag(*years.span(2), DATE)]
+        # "today" and "annual" name no date.
+        elif (
+            found and any(map(str.isalnum, found[1])) and (label != DATE or _names_a_date(found[1]))
+        ):
+            mended.append(Tag(*found.span(1), label))
+    for date in _FULL_DATE.finditer(text, sentence.start, sentence.end):
+        mended = _overruled(mended, Tag(*date.span(), DATE))
+    companies = _COMPANY.finditer(text, sentence.start, sentence.end)
+    for company in companies if _SUFFIX.search(sentence.text) else ():
+        # Where the NER has the name and its suffix, it is the better judge of where that starts.
+        if not any(
+            t.label == ORG and t.start < company.end(1) and t.end >= company.end() for t in mended
+        ):
+            mended = _overruled(mended, Tag(*company.span(), ORG))
+    return sorted(mended)
+
+
+def _names_a_date(text: str) -> bool:
+    return not text.islower() or re.search(r"\d{4}", text) is not None
+
+
+def _overruled(tags: list[Tag], winner: Tag) -> list[Tag]:
+    return [tag for tag in tags if tag.end <= winner.start or winner.end <= tag.start] + [winner]

@@ -1,0 +1,1 @@
+"""What is known already: a knowledge base, its names and types, and corrections to it."""

@@ -1,0 +1,1 @@
+"""Making training data from text."""
