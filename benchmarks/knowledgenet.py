@@ -21,7 +21,7 @@ from ra_capnet_cli.console import import_tensorflow, set_up_console
 from ra_capnet_keras.data.records import Span
 from ra_capnet_keras.extraction.facts import Fact
 from ra_capnet_keras.extraction.mending import mend
-from ra_capnet_keras.extraction.sentences import Spacing
+from ra_capnet_keras.extraction.spacing import Spacing
 from ra_capnet_keras.extraction.tagging import DEFAULT_NER, SpacyTagger
 from ra_capnet_keras.knowledge.entity_types import NUMBER, TypeMap
 from ra_capnet_keras.markdown import markdown_table

@@ -53,9 +53,9 @@ class Labelling(msgspec.Struct, frozen=True):
         ner = (
             sorted(path for path in Path(self.ner).rglob("*") if path.is_file()) if self.ner else []
         )
-        versions = [importlib.metadata.version(name) for name in ("spacy", "sentencex")]
+        version = importlib.metadata.version("spacy")
         content = digest_files([*documents, Path(self.kb), *map(Path, self.corrections), *ner])
-        return digest(repr((documents, versions, content)).encode())
+        return digest(repr((documents, version, content)).encode())
 
     def to_json(self) -> str:
         return msgspec.json.encode(self).decode()

@@ -14,8 +14,9 @@ from ra_capnet_keras.data.records import Span
 from ra_capnet_keras.extraction.documents import Document, Documents, distinct_documents
 from ra_capnet_keras.extraction.mending import mend
 from ra_capnet_keras.extraction.occurrences import Linker, Occurrence
-from ra_capnet_keras.extraction.sentences import Spacing, split_sentences
+from ra_capnet_keras.extraction.sentences import split_sentences
 from ra_capnet_keras.extraction.short_forms import join_short_forms
+from ra_capnet_keras.extraction.spacing import Spacing
 from ra_capnet_keras.extraction.tagging import Tagger
 from ra_capnet_keras.knowledge.base import KnowledgeBase
 from ra_capnet_keras.knowledge.entity_types import NUMBER, TypeFilter, TypeMap

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from ra_capnet_keras.extraction.sentences import Spacing
+from ra_capnet_keras.extraction.spacing import Spacing
 from ra_capnet_keras.extraction.tagging import Tag
 from ra_capnet_keras.knowledge.entity_types import DATE, ORG
 from ra_capnet_keras.knowledge.names import LEGAL_SUFFIX

@@ -1,19 +1,31 @@
-"""Cutting a text into sentences, and keeping track of offsets when their spacing is evened out."""
+"""Cutting a text into sentences. A line break is a space, and an empty line ends a sentence."""
 
-import bisect
 import itertools
 import re
 from collections.abc import Iterator, Sequence
 
-import sentencex
-
 from ra_capnet_keras.data.records import Span
 
 MAX_CHARACTERS = 3000
-# An empty line, or an indented one after the end of a sentence. Other line breaks are spaces.
-_PARAGRAPH_BREAK = re.compile(r"""\n[^\S\n]*\n|\f|(?<=[.!?:"'])[ \t\r]*\n[ \t]+(?=[A-Z"'<(])""")
-_AS_SPACES = str.maketrans("\n\r\t\v\x85\u2028\u2029", " " * 7)
-_WIDE_GAP = re.compile(r"\s\s+")
+
+_CLOSERS = r"""["'\u201d\u2019)\]]*+"""
+_CUT = re.compile(
+    r"\n[^\S\n]*\n|[\f\u2029\u3002\uff01\uff1f\u0964]"
+    # The web often drops the space.
+    r"|\.(?<=[a-z]{3}\.)(?=[A-Z][a-z]+ )"
+    rf"|[.!?]{_CLOSERS}(?P<gap>\s++)(?=[^\w\s]{{0,3}}\s?(?P<next>\w+))"
+)
+_ABBREVIATION = re.compile(
+    r"\b(?:[A-Z]|[A-Za-z]\.[A-Za-z]{1,2}|[bcdrv]|vs|ca|cf|approx|Mrs?|Ms|Messrs|Dr|Prof|Ph|Rev|Hon"
+    r"|[SJ]r|Ste?|Mt|Ft|Gov|Sens?|Reps?|Pres|Gen|Col|Lt|Sgt|Capt|Maj|Adm|Cmdr|Nos?|Vol|Fig|Dept|Rs"
+    r"|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec|Bros|Pty|Pvt|(?P<legal>(?i:Inc|Corp|Co|Ltd)))$"
+)
+_OPENER = re.compile(
+    "The|A|An|He|She|It|They|We|I|You|His|Her|Its|Their|This|That|These|In|On|At|For|But|And|After"
+    "|As|When|While|However"
+)
+# As in "Acme Inc. CEO Ann Ray" and "Acme Co. Ltd".
+_AFTER_A_COMPANY = re.compile(r"[A-Z\d]+|Ltd|Inc|Chair\w*|Chief|President|Vice|Senior|Founder")
 
 
 def split_sentences(text: str, names: Sequence[Span] = ()) -> list[Span]:
@@ -21,11 +33,7 @@ def split_sentences(text: str, names: Sequence[Span] = ()) -> list[Span]:
     inside = bytearray(len(text) + 1)
     for start, end in names:
         inside[start + 1 : end] = b"\1" * (end - start - 1)
-    breaks = [0, *(gap.end() for gap in _PARAGRAPH_BREAK.finditer(text)), len(text)]
-    cuts = set(breaks)
-    for start, end in itertools.pairwise(breaks):
-        found = sentencex.get_sentence_boundaries("en", text[start:end].translate(_AS_SPACES))
-        cuts.update(start + sentence["start_index"] for sentence in found)
+    cuts = {0, *_cuts(text), len(text)}
     spans = []
     for span in itertools.pairwise(sorted(cut for cut in cuts if not inside[cut])):
         for start, end in _within_limit(text, *span, inside):
@@ -34,6 +42,31 @@ def split_sentences(text: str, names: Sequence[Span] = ()) -> list[Span]:
                 start += len(piece) - len(piece.lstrip())
                 spans.append((start, start + len(stripped)))
     return spans
+
+
+def _cuts(text: str) -> Iterator[int]:
+    has_capitals = not text.islower()
+    for cut in _CUT.finditer(text):
+        if not cut["gap"] or cut["gap"].count("\n") > 1 or _ends_a_sentence(cut, has_capitals):
+            yield cut.end()
+
+
+def _ends_a_sentence(stop: re.Match[str], has_capitals: bool) -> bool:
+    text, at, following = stop.string, stop.start(), stop["next"]
+    if has_capitals and following.islower():
+        return False
+    abbreviation = _ABBREVIATION.search(text, max(0, at - 7), at) if text[at] == "." else None
+    if abbreviation is None:
+        return True
+    if text[stop.end()] in "(<[" or text.startswith(".", stop.end("next")):
+        return False
+    if _OPENER.fullmatch(following):
+        return True
+    return (
+        bool(abbreviation["legal"])
+        and following[0].isupper()
+        and not _AFTER_A_COMPANY.fullmatch(following)
+    )
 
 
 def _within_limit(text: str, start: int, end: int, inside: bytearray) -> Iterator[Span]:
@@ -53,32 +86,3 @@ def _between_words(text: str, start: int, end: int, inside: bytearray) -> Iterat
         yield start, cut
         start = cut
     yield start, end
-
-
-class Spacing:
-    """A sentence with single spaces, as the NER and the model read it, and its place in a text."""
-
-    def __init__(self, text: str, span: Span) -> None:
-        self.start, self.end = span
-        self.original = text[self.start : self.end]
-        self.text = " ".join(self.original.split())
-        # The offsets, in both texts, at which they fall back into step.
-        self._in_document, self._in_sentence = [self.start], [0]
-        if len(self.text) < len(self.original):
-            for gap in _WIDE_GAP.finditer(text, *span):
-                self._in_sentence.append(
-                    self._in_sentence[-1] + gap.start() + 1 - self._in_document[-1]
-                )
-                self._in_document.append(gap.end())
-
-    def to_document(self, span: Span) -> Span:
-        return _moved(span, self._in_sentence, self._in_document)
-
-    def to_sentence(self, span: Span) -> Span:
-        return _moved(span, self._in_document, self._in_sentence)
-
-
-def _moved(span: Span, source: list[int], target: list[int]) -> Span:
-    start, end = span
-    first, last = bisect.bisect_right(source, start) - 1, bisect.bisect_left(source, end) - 1
-    return start + target[first] - source[first], end + target[last] - source[last]

@@ -12,7 +12,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 if TYPE_CHECKING:
-    from ra_capnet_keras.extraction.sentences import Spacing
+    from ra_capnet_keras.extraction.spacing import Spacing
     from ra_capnet_keras.inference import Scorer
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ra_capnet_keras.errors import InputError
-from ra_capnet_keras.extraction.sentences import Spacing
+from ra_capnet_keras.extraction.spacing import Spacing
 
 DEFAULT_NER = "en_core_web_sm"
 

@@ -6,7 +6,8 @@ import pytest
 from ra_capnet_keras import Document, Entity, EntitySpan, InputError, KnowledgeBase
 from ra_capnet_keras.extraction.corpus import Corpus
 from ra_capnet_keras.extraction.documents import distinct_documents, read_documents
-from ra_capnet_keras.extraction.sentences import MAX_CHARACTERS, Spacing, split_sentences
+from ra_capnet_keras.extraction.sentences import MAX_CHARACTERS, split_sentences
+from ra_capnet_keras.extraction.spacing import Spacing
 from ra_capnet_keras.extraction.tagging import SpacyTagger, model_folder
 from ra_capnet_keras.knowledge.entity_types import TypeMap
 from tests.support import tagger_of, write_jsonl
@@ -25,9 +26,11 @@ def test_sentences():
         "A TITLE",
         "Mr. Lee of Acme Inc. met U.S. Gov.\nRay in St. Louis.",
         "He joined Wham! Records and Globex Corp.",
-        "🎉 It paid $3.5 mln.",
+        "🎉 It paid $3.5 mln in May.",
+        "Ms. Ray met Acme Inc. CEO J. A. Lee of Initech Corp.",
+        "Bob's ASP.NET isn't the '80s.",
     ]
-    text = "\n{}\r\n\r\n{}  {}\n    {}\n".format(*sentences)
+    text = "\n{}\r\n\r\n{}  {}\n    {} {} {}\n".format(*sentences)
     name = text.index("Wham"), text.index(" and")
     assert [text[start:end] for start, end in split_sentences(text, [name])] == sentences
 

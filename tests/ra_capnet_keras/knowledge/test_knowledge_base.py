@@ -101,7 +101,7 @@ def test_n_triples(tmp_path):
 """,
     )
     acme, city = "http://x.org/Q1", "http://x.org/S%C3%A3o_Paulo"
-    assert knowledge.entities[acme] == Entity('Café "Acme"', acme, "Company", ("Acmé", "ACM"))
+    assert knowledge.entities[acme] == Entity('Café "Acme"', acme, "Company", ("ACM", "Acmé"))
     assert knowledge.entities[city].name == "São Paulo"
     assert knowledge.facts == {(acme, city): ("basedIn",), (acme, "1995"): ("founded",)}
     assert knowledge.relation_iris["basedIn"] == "http://x.org/basedIn"
