@@ -46,7 +46,7 @@ def run(options: argparse.Namespace) -> None:
     from ra_capnet_keras.extraction.writers import choose_format, write_facts
 
     if options.out:
-        require_apart(options.out, options.text, options.kb, *options.corrections)
+        require_apart(options.out, options.text, options.kb)
     format = choose_format(options.out, options.format)
     import_tensorflow(only_scoring=True)
     from ra_capnet_keras import Extractor

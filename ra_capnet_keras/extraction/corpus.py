@@ -24,6 +24,8 @@ from ra_capnet_keras.knowledge.name_index import Match
 
 MAX_ENTITIES = 60
 _CHARACTERS_A_BATCH = 500_000
+_LONGEST_PIECE = 1_000_000
+_FIRST_ALLOWANCE = 1000
 
 
 class Sentence(msgspec.Struct, gc=False):
@@ -43,7 +45,7 @@ class Sentence(msgspec.Struct, gc=False):
         usable = [
             i
             for i, e in enumerate(entities)
-            if takes.takes_numbers or e.type != NUMBER or e.candidates
+            if takes.takes_numbers or e.type != NUMBER or e.candidates or e.supplied
         ]
         if len(usable) > MAX_ENTITIES:
             counts[f"sentences with more than {MAX_ENTITIES} entities"] += 1
@@ -52,8 +54,11 @@ class Sentence(msgspec.Struct, gc=False):
         return ((h, t) for h, t in both_orders if entities[h].id != entities[t].id)
 
 
-class _Split(NamedTuple):
+class _Part(NamedTuple):
+    """A document, or a piece of a very long one that starts at `offset`."""
+
     document: Document
+    offset: int
     matches: list[Match]
     sentences: list[Spacing]
 
@@ -70,30 +75,49 @@ class Corpus:
         self.skipped: Counter[str] = Counter()
         self.ner_seconds = 0.0
 
-    def read(self, documents: Documents, *, only_known: bool = False) -> Iterator[list[Sentence]]:
-        """Sentences with two or more entities; if asked, just from documents with a known name."""
-        batch: list[_Split] = []
-        characters = 0
-        distinct = distinct_documents(documents, self.skipped)
-        for document in tqdm(distinct, unit=" documents", leave=False, disable=None, delay=1):
-            self.documents += 1
+    def read(self, documents: Documents, *, sample: bool = False) -> Iterator[list[Sentence]]:
+        """Sentences with two or more entities.
+
+        With `sample`, the slow NER reads about as many documents without a known name as with one.
+        """
+        batch: list[_Part] = []
+        characters, allowance = 0, _FIRST_ALLOWANCE
+        for offset, document in self._pieces(documents):
             matches = self.knowledge.names.find(document.text) if self.knowledge.entities else []
-            if matches or document.entities or (self.tagger and not only_known):
+            if matches or document.entities or (self.tagger and (allowance > 0 or not sample)):
+                allowance += 1 if matches or document.entities else -1
                 names = [(each.start, each.end) for each in (*matches, *(document.entities or ()))]
-                spans = split_sentences(document.text, names)
-                batch.append(_Split(document, matches, [Spacing(document.text, s) for s in spans]))
+                sentences = [
+                    Spacing(document.text, s) for s in split_sentences(document.text, names)
+                ]
+                batch.append(_Part(document, offset, matches, sentences))
                 characters += len(document.text)
+            elif self.tagger:
+                self.skipped["documents with no known name, beyond a sample of them"] += 1
             if characters > _CHARACTERS_A_BATCH:
                 yield list(self._annotate(batch))
                 batch, characters = [], 0
         yield list(self._annotate(batch))
 
-    def _annotate(self, batch: list[_Split]) -> Iterator[Sentence]:
+    def _pieces(self, documents: Documents) -> Iterator[tuple[int, Document]]:
+        """A whole corpus in one file is cut between sentences, to bound the memory it takes."""
+        distinct = distinct_documents(documents, self.skipped)
+        for document in tqdm(distinct, unit=" documents", leave=False, disable=None, delay=1):
+            self.documents += 1
+            start, text = 0, document.text
+            while len(text) - start > _LONGEST_PIECE and document.entities is None:
+                spans = split_sentences(text[start : start + _LONGEST_PIECE])
+                end = start + ((spans and spans[-1][0]) or _LONGEST_PIECE)
+                yield start, Document(document.id, text[start:end])
+                start = end
+            yield start, Document(document.id, text[start:]) if start else document
+
+    def _annotate(self, batch: list[_Part]) -> Iterator[Sentence]:
         untagged = [s for each in batch if each.document.entities is None for s in each.sentences]
         started = time.perf_counter()
         tagged = iter(self.tagger(untagged) if self.tagger else ())
         self.ner_seconds += time.perf_counter() - started
-        for document, matches, sentences in batch:
+        for document, offset, matches, sentences in batch:
             tags = []
             if self.tagger and document.entities is None:
                 tags = [tag for s in sentences for tag in mend(document.text, s, next(tagged))]
@@ -105,4 +129,6 @@ class Corpus:
                 inside = [entity for entity in entities[first:last] if entity.end <= s.end]
                 if len(inside) > 1:
                     spans = [s.to_sentence((entity.start, entity.end)) for entity in inside]
-                    yield Sentence(document.id, s.start, s.original, s.text, inside, spans)
+                    for entity in inside:
+                        entity.start, entity.end = entity.start + offset, entity.end + offset
+                    yield Sentence(document.id, s.start + offset, s.original, s.text, inside, spans)

@@ -47,12 +47,24 @@ def mend(text: str, sentence: Spacing, tags: Iterable[Tag]) -> list[Tag]:
         mended = _overruled(mended, Tag(*date.span(), DATE))
     companies = _COMPANY.finditer(text, sentence.start, sentence.end)
     for company in companies if _SUFFIX.search(sentence.text) else ():
-        # Where the NER has the name and its suffix, it is the better judge of where that starts.
-        if not any(
-            t.label == ORG and t.start < company.end(1) and t.end >= company.end() for t in mended
-        ):
+        if not _starts_too_early(company, sentence, mended):
             mended = _overruled(mended, Tag(*company.span(), ORG))
     return sorted(mended)
+
+
+def _starts_too_early(company: re.Match[str], sentence: Spacing, tags: list[Tag]) -> bool:
+    """Whether the NER has the name and its suffix, and is the better judge of where it starts."""
+    start, end = company.span()
+    for tag in tags:
+        if tag.label == ORG and tag.start < company.end(1) and tag.end >= end:
+            # As in "Yesterday Acme Inc", "Ohio-based Acme Inc" and "French Acme SA".
+            return (
+                tag.start <= start
+                or start == sentence.start
+                or re.search("-[a-z]", company.string[start : tag.start]) is not None
+                or any(start < other.end <= tag.start and other.label != ORG for other in tags)
+            )
+    return False
 
 
 def _names_a_date(text: str) -> bool:

@@ -31,6 +31,7 @@ class Occurrence(msgspec.Struct, gc=False):
     """A shared type, or as it was written if it maps to none."""
     candidates: Ids = ()
     """The entities that it is known to be one of; none if its id comes from its name."""
+    supplied: bool = False
 
 
 class Linker:
@@ -86,7 +87,8 @@ class Linker:
             taken[start:end] = b"\1" * (end - start)
             given = "" if entity.id is None else str(entity.id)
             ids = (given,) if given else self.knowledge.names.lookup(covered)
-            yield self._occurrence(text, start, end, ids, entity.type or "")
+            found = self._occurrence(text, start, end, ids, entity.type or "")
+            yield msgspec.structs.replace(found, supplied=True)
         for match in matches:
             if taken.find(1, match.start, match.end) < 0:
                 yield self._occurrence(text, *match[:3], "")

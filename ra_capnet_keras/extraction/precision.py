@@ -38,8 +38,5 @@ def describe_labels(card: ModelCard) -> str:
     if not sources:
         return "The model does not record whether its validation labels were distant or reviewed."
     counts = ", ".join(f"{count} {source}" for source, count in sources.items())
-    caveat = (
-        " Distant labels count a true fact as wrong if the knowledge base lacks it, and cover only "
-        "pairs with a known entity."
-    )
+    caveat = " Distant labels count a true fact as wrong if the knowledge base lacks it."
     return f"The labels of its validation pairs were: {counts}." + caveat * ("distant" in sources)

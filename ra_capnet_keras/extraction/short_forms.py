@@ -56,7 +56,9 @@ def _without_bracketed(
         if bracket and each.type not in NEVER_SHORTENED and bracket[1][0] == text[each.start]:
             abbreviations.append((name_id(bracket[1]), each))
             places.add(bracket.start(1))
-    return [each for each in found if each.candidates or each.start not in places], abbreviations
+    return [
+        each for each in found if each.candidates or each.supplied or each.start not in places
+    ], abbreviations
 
 
 def _agree(same: list[Occurrence]) -> None:

@@ -54,15 +54,18 @@ class TypeMap(dict[str, str]):
 
 
 def usual_type_pairs(seen: Mapping[str, Counter[tuple[str, str]]]) -> TypePairs:
-    """Each relation's types, from counts. An unknown type admits any, so a rare one is dropped:
-    it only shows that the NER missed a name."""
+    """Each relation's types, from counts.
+
+    An unknown type or a number admits a great many pairs. Where it is under a third of a side, it
+    only shows that the NER failed on a name, and is dropped.
+    """
 
     def usual(counts: Counter[tuple[str, str]]) -> list[tuple[str, str]]:
-        unknown = [sum(n for pair, n in counts.items() if not pair[side]) for side in (0, 1)]
-        is_rare = [3 * count < counts.total() for count in unknown]
-        return sorted(
-            pair for pair in counts if not any(is_rare[side] and not pair[side] for side in (0, 1))
-        )
+        sides = Counter(side for pair in counts.elements() for side in enumerate(pair))
+        rare = {
+            side for side, n in sides.items() if side[1] in ("", NUMBER) and 3 * n < counts.total()
+        }
+        return sorted(pair for pair in counts if rare.isdisjoint(enumerate(pair))) or sorted(counts)
 
     return {relation: usual(counts) for relation, counts in sorted(seen.items())}
 

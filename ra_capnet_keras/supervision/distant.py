@@ -91,13 +91,13 @@ class _Labeller:
 
     def _distinct_sentences(self, documents: Documents) -> Iterator[list[Sentence]]:
         seen: set[int] = set()
-        for batch in self.corpus.read(documents, only_known=True):
+        for batch in self.corpus.read(documents, sample=True):
             distinct = []
             for sentence in batch:
                 ids = [each.id for each in sentence.entities if each.id in self.knowledge.entities]
                 if (key := stable_hash(sentence.text, *ids)) in seen:
                     self.corpus.skipped["duplicate sentences"] += 1
-                elif ids:
+                else:
                     seen.add(key)
                     distinct.append(sentence)
             yield distinct
@@ -107,9 +107,6 @@ class _Labeller:
         is_known = [entity.id in self.knowledge.entities for entity in entities]
         for h, t in sentence.pairs(takes, self.corpus.skipped):
             head, tail = entities[h], entities[t]
-            # Of two strangers the knowledge base says nothing, not even that they are unrelated.
-            if not (is_known[h] or is_known[t]):
-                continue
             if not (is_known[h] and is_known[t]) and not takes[head.type, tail.type]:
                 self.corpus.skipped["pairs of types that no relation takes"] += 1
                 continue

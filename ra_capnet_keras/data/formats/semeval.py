@@ -30,12 +30,15 @@ def read(
     for number, line, below in _blocks(lines):
         try:
             cells = _cells(line, is_csv=suffix_of(path) == ".csv")
-            marked = next(cell for cell in cells if _TAG.search(cell))
-            cells.remove(marked)
-            key = cells.pop(0) if cells and cells[0].isdecimal() else number
-            if len(below) > 1:
-                raise InputError(f"{len(below)} lines follow the sentence; expected one label")
-            label = next(iter(below or cells[::-1]), None)
+            place = next(place for place, cell in enumerate(cells) if _TAG.search(cell))
+            marked, others = cells.pop(place), cells + below
+            is_numbered = place > 0 and (
+                len(others) > 1 or (not labels.wanted and cells[0].isdecimal())
+            )
+            key = others.pop(0) if is_numbered else number
+            if len(others) > 1:
+                raise InputError(f"expected one label, got {others!r:.100}")
+            label = others[0] if others else None
             mention = _mention(marked)
             yield [Record(own_pair(key, mention), mention, labels[label])]
         except InputError as error:

@@ -85,6 +85,14 @@ def test_a_fact_gathers_evidence_from_the_whole_corpus(monkeypatch):
     assert found.skipped == {"pairs of types that no relation takes": 9}
 
 
+def test_a_very_long_document_is_read_in_pieces(monkeypatch):
+    texts = documents(" ".join(f"Bob runs Acme on day x{n}." for n in range(50)))
+    whole = extract(Verbs(), texts, ner=NER, evidence=50)
+    monkeypatch.setattr(corpus, "_LONGEST_PIECE", 100)
+    assert extract(Verbs(), texts, ner=NER, evidence=50) == whole
+    assert len(whole[0].evidence) == 50
+
+
 def test_the_knowledge_base_gives_ids_and_says_what_is_known():
     acme = Entity("Acme Holdings", "C1", "gadget", ("Acme",))
     kb = KnowledgeBase([(Entity("Bob", "P1"), "runs", acme)])

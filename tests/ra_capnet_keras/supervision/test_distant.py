@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from ra_capnet_keras import Document, Entity, InputError, KnowledgeBase, label, read_bags
+from ra_capnet_keras.extraction import corpus
 from ra_capnet_keras.supervision import distant
 from tests.support import ATLAS, SAMPLE, read_jsonl, tagger_of
 
@@ -75,10 +76,20 @@ def test_na_pairs_are_of_the_kinds_that_extract_meets(labelled):
         ("bob", "globex"),
         ("globex", "bob"),
         ("bob", "initech"),
+        ("eve", "initech"),
         ("eve", "globex"),
     }
     assert bags["eve", "globex"].mentions[0][3:] == ("PERSON", "ORG")
-    assert coverage.skipped == {"pairs of types that no relation takes": 10}
+    assert coverage.skipped == {"pairs of types that no relation takes": 15}
+
+
+def test_documents_without_a_known_name_are_sampled(labelled, monkeypatch):
+    monkeypatch.setattr(corpus, "_FIRST_ALLOWANCE", 2)
+    strangers = [f"Eve met Initech on day x{n}." for n in range(9)]
+    ner = tagger_of({"Eve": "PERSON", "Initech": "ORG"})
+    bags, coverage = labelled(*strangers[:5], "Bob runs Globex.", *strangers[5:], ner=ner)
+    assert len(bags["eve", "initech"].mentions) == 3
+    assert list(coverage.skipped.values()) == [6]
 
 
 def test_an_unmapped_type_is_unknown_until_it_is_mapped(labelled):
