@@ -131,7 +131,10 @@ def _sheets(path: Path) -> Iterator[_Reading]:
 def _readings(path: Path, head: list[str], lines: Lines) -> Iterator[_Reading]:
     for separator in _SEPARATORS:
         # Line by line, so that a stray quote in a title cannot swallow the header.
-        rows = (next(csv.reader([line], delimiter=separator)) for line in head)
+        rows = (
+            next(csv.reader([line], delimiter=separator, skipinitialspace=separator != "\t"))
+            for line in head
+        )
         first = [cells for _, cells in _filled(enumerate(rows))]
         yield first, lambda separator=separator: _filled(_split(path, lines, separator))  # type: ignore[misc]
 
@@ -177,7 +180,11 @@ def _under_header(
             if not columns.missing(places := columns.find(header)):
                 rows = itertools.dropwhile(lambda row: columns.find(row[1]) != places, everything())
                 # Joined exports repeat their header.
-                below = (row for row in rows if row[1] != header)
+                below = (
+                    row
+                    for row in rows
+                    if row[1][0].strip() != header[0].strip() or columns.find(row[1]) != places
+                )
                 return _named(path, below, places, width=len(header))
         tried.append((first, everything))
     for first, everything in tried:

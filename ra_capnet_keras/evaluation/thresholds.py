@@ -7,10 +7,15 @@ from ra_capnet_keras.evaluation.ranking import Ranking
 _CURVE_POINTS = 200
 
 
-def best_threshold(ranking: Ranking) -> float:
-    """The cut with the best F1, halfway between the last score taken and the first left out."""
+def best_threshold(ranking: Ranking, *, distant: bool = False) -> float:
+    """The cut with the best F1, halfway between the last score taken and the first left out.
+
+    `distant` labels count as wrong whatever the knowledge base lacks, which would push the cut far
+    too high. If it holds a quarter of the true facts, the best true F1 is at the best measured F2.
+    """
     cuts = _cuts(ranking)
-    last = cuts[np.argmax(ranking.f1[cuts])]
+    hits = np.cumsum(ranking.correct)[cuts]
+    last = cuts[np.argmax(hits / (cuts + 1 + ranking.facts * (4 if distant else 1)))]
     first_left_out = ranking.scores[last + 1] if last + 1 < len(ranking.scores) else 0.0
     return (float(ranking.scores[last]) + float(first_left_out)) / 2
 

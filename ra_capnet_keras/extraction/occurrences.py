@@ -110,14 +110,12 @@ class Linker:
             if len(each.candidates) < 2:
                 settled.append(each)
             elif len(ids := named.keys() & each.candidates) == 1:
-                counts[
-                    "mentions of a shared name, given to the entity that their document names"
-                ] += 1
+                counts["rival readings of a shared name, ruled out by the document"] += 1
                 settled.append(
                     msgspec.structs.replace(named[ids.pop()], start=each.start, end=each.end)
                 )
             else:
-                counts["mentions of a shared name, left out"] += 1
+                counts["mentions of a name that several entities share"] += 1
                 self.shared_names[each.name] += 1
         return settled
 

@@ -21,7 +21,7 @@ def write_extraction_page(
         best = fact.evidence[0]
         head, tail = ((a - best.start, b - best.start) for a, b in (best.head, best.tail))
         mention = extractor.as_mention(best.text, head, tail, fact.head_type, fact.tail_type)
-        note = f"in {best.doc}" + ", marked right" * fact.reviewed
+        note = f"document {best.doc}" + ", marked right" * fact.reviewed
         return Example(
             fact.head, fact.relation, fact.tail, fact.score, note, marked(model, mention)
         )

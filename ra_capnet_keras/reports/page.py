@@ -21,7 +21,7 @@ class Piece(NamedTuple):
     role: str
     """Any of "head" and "tail"."""
     attention: float
-    """As a share of the most that any word of the sentence has."""
+    """From 0 for the sentence's least attended word to 1 for its most."""
 
 
 class Example(NamedTuple):
@@ -36,10 +36,11 @@ class Example(NamedTuple):
 def marked(model: Explainer, mention: Mention) -> list[Piece]:
     """The text, cut wherever a word or an entity starts or ends; attention is the heads' mean."""
     explanation = model.explain(mention)
+    attention = explanation.attention.mean(axis=0)
+    attention = (attention - attention.min()) / (np.ptp(attention) or 1)
     weights = np.zeros(len(mention.text))
-    for (start, end), weight in zip(explanation.spans, explanation.attention.mean(0), strict=True):
+    for (start, end), weight in zip(explanation.spans, attention, strict=True):
         weights[start:end] = weight
-    weights /= weights.max() or 1
     entities = {"head": mention.head, "tail": mention.tail}
     edges = itertools.chain([0, len(mention.text)], *explanation.spans, *entities.values())
     return [

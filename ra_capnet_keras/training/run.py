@@ -97,13 +97,14 @@ def train_on_features(
             vocabulary, config, word_dim=preparation.word_dim, relations=len(relations)
         )
         network.set_weights(weights)
+        is_distant = 2 * validation.sources["distant"] > len(validation.pairs)
         card = ModelCard(
             format_version=FORMAT_VERSION,
             # Not the weights alone: renaming a relation or a word can leave them as they were.
             model_id=digest(run_id.encode(), msgspec.json.encode(vocabulary), *weights),
             word_dim=preparation.word_dim,
             relations=relations,
-            thresholds=dict.fromkeys(relations, best_threshold(ranking)),
+            thresholds=dict.fromkeys(relations, best_threshold(ranking, distant=is_distant)),
             pooling=Pooling(config.model.bag_pooling, config.model.bag_sharpness),
             precision_curve=precision_curve(ranking),
             type_pairs=preparation.type_pairs,

@@ -38,14 +38,15 @@ def ExampleGen(
 ) -> None:
     """`files` and `no_relation` are JSON: the paths of each given split, and a list of labels."""
     given = {"train": [str(records_file(labelled))]} if labelled else json.loads(files)
-    reads = [(split, path) for split, paths in given.items() for path in paths]
+    options = held_out_share, json.loads(no_relation)
+    reads = [(split, path, *options) for split, paths in given.items() for path in paths]
     splits = sorted({"val", *given})
     examples.split_names = artifact_utils.encode_split_names(splits)
     with beam_pipeline as pipeline:
         by_split = (
             pipeline
             | beam.Create(reads)
-            | beam.FlatMapTuple(_keyed_records, held_out_share, json.loads(no_relation))
+            | beam.FlatMapTuple(_keyed_records)
             | beam.GroupByKey()
             | beam.MapTuple(_serialized_bag).with_outputs(*splits)
         )

@@ -28,7 +28,7 @@ def read(
     path: Path, lines: Lines, labels: Labels, skipped: Counter[str]
 ) -> Iterator[Iterable[Record]]:
     def convert(cells: Row, number: int) -> list[Record]:
-        row = {column: cell.strip() for column, cell in cells.items()}
+        row = {column: " ".join(cell.split()) for column, cell in cells.items()}
         for column in ("sentence", "head", "tail"):
             if not row[column]:
                 raise InputError(f"`{column}` is empty")

@@ -90,6 +90,15 @@ def test_the_threshold_gives_the_best_f1_of_any(scores):
     assert f1(best_threshold(GOLD.rank(scores))) == best
 
 
+def test_distant_labels_get_the_threshold_with_the_best_f2():
+    def f2(threshold):
+        return metrics.fbeta_score(TRUTH.ravel(), SCORES.ravel() > threshold, beta=2)
+
+    threshold = best_threshold(GOLD.rank(SCORES), distant=True)
+    assert f2(threshold) == pytest.approx(max(map(f2, SCORES.ravel()[TRUTH.ravel()] - 1e-7)))
+    assert threshold < best_threshold(GOLD.rank(SCORES))
+
+
 def test_the_precision_curve_is_what_each_score_would_give():
     scores = SCORES.round(2)
     for score, precision, recall in precision_curve(GOLD.rank(scores)):

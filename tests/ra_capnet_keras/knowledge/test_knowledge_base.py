@@ -28,7 +28,7 @@ def lines(separator, rows):
     [
         ("kb.csv", CLEAN),
         ("kb.CSV.gz", gzip.compress(CLEAN.encode())),
-        ("kb.csv", CLEAN.replace(",b", ", b") + ",,\n" + CLEAN),
+        ("kb.csv", CLEAN.replace(",b", ", b").replace(",r", ", r") + ",,\n" + CLEAN),
         ("kb.csv", "\ufeffOur facts, 2026;;\r\n;;\r\nHead;RELATION;Tail \r\n" + lines(";", ROWS)),
         (
             "kb.tsv",
