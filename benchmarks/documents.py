@@ -7,9 +7,9 @@ documents, entities and pairs are all new.
 """
 
 import argparse
+import contextlib
 import csv
 import json
-import os
 import random
 import re
 import subprocess
@@ -18,10 +18,14 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import psutil
+
 from ra_capnet_keras.extraction.documents import read_documents
 from ra_capnet_keras.knowledge.files import read_knowledge_base
 from ra_capnet_keras.knowledge.names import is_legal_form
 from ra_capnet_keras.markdown import markdown_table
+
+_RUN = re.compile(r"\b[A-Z][a-z]+(?: [A-Z][a-z]+)+")
 
 
 def disguise(copy: int, common_words: set[str]) -> Callable[[str], str]:
@@ -53,8 +57,10 @@ def write_copies(text: Path, kb: Path, copies: int, folder: Path, *, names: int 
                 )
             for head, relation, tail in knowledge.triples():
                 table.writerow([change(head.name), relation, change(tail.name)])
-        # From the corpus's own words, so that most of its words start some name.
-        dice, words, made_up = random.Random(0), sorted(common_words), dict[str, None]()
+        # The corpus's runs of capitalised words, so that most sentences hold names, and then its
+        # common words, so that most words start some name.
+        runs = (run for each in documents for run in re.findall(_RUN, each.text) if names)
+        dice, words, made_up = random.Random(0), sorted(common_words), dict.fromkeys(runs)
         while len(made_up) < names:
             made_up[" ".join(dice.choices(words, k=dice.randint(2, 4))).title()] = None
         unpaired = iter(made_up)
@@ -63,19 +69,21 @@ def write_copies(text: Path, kb: Path, copies: int, folder: Path, *, names: int 
 
 
 def measure(*arguments: object) -> tuple[float, float, float]:
-    """A command's seconds, the seconds that it says the NER took, and its peak memory in MB."""
+    """A command's seconds, those that it says the NER took, and the peak MB of its processes."""
     command = [sys.executable, "-m", "ra_capnet_cli", *map(str, arguments)]
-    started = time.perf_counter()
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    ) as run:
-        said = run.stdout.read() if run.stdout else ""
-        _, status, usage = os.wait4(run.pid, 0)
-    if status:
+    started, peak = time.perf_counter(), 0
+    with psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as run:
+        while run.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                family = [run, *run.children(recursive=True)]
+                peak = max(peak, sum(process.memory_info().rss for process in family))
+            time.sleep(0.2)
+        seconds, said = time.perf_counter() - started, run.stdout.read()
+    if run.returncode:
         raise RuntimeError(said)
     print(said, file=sys.stderr)
     ner = re.search(r"the NER took ([\d.]+) s", said)
-    return time.perf_counter() - started, float(ner[1]) if ner else 0, usage.ru_maxrss * 1024 / 1e6
+    return seconds, float(ner[1]) if ner else 0, peak / 1e6
 
 
 def main() -> None:

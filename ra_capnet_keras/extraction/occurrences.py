@@ -12,7 +12,7 @@ from ra_capnet_keras.extraction.tagging import Tag
 from ra_capnet_keras.knowledge.base import KnowledgeBase
 from ra_capnet_keras.knowledge.entity_types import DATE, GROUP, NUMBER, PLACE, TypeMap
 from ra_capnet_keras.knowledge.name_index import Ids, Match
-from ra_capnet_keras.knowledge.names import name_id
+from ra_capnet_keras.knowledge.names import has_legal_suffix, name_id
 
 # "Texas" is short for neither "Texas Corp" nor "Texas Commerce Bank".
 NEVER_SHORTENED = (PLACE, GROUP, DATE, NUMBER)
@@ -123,6 +123,9 @@ class Linker:
 def _is_longer_name(text: str, tag: Tag, matches: Sequence[Match]) -> bool:
     """As "Texas Commerce Bank" is of "Texas", and "Acme and Globex" is not of those two."""
     if matches[0].start < tag.start or matches[-1].end > tag.end:
+        return False
+    # As in the headline "ACME BUYS GLOBEX INC".
+    if has_legal_suffix(text[matches[-1].start : tag.end]) and tag.end - matches[-1].end <= 1:
         return False
     edges = [tag.start, *(edge for match in matches for edge in match[:2]), tag.end]
     return any(_NAME_WORD.search(text, *gap) for gap in zip(edges[::2], edges[1::2], strict=True))

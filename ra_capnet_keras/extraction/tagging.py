@@ -1,16 +1,25 @@
-"""Named entities from spaCy, with their usual faults mended."""
+"""Named entities from spaCy."""
 
+import functools
 import importlib.util
+import itertools
+import threading
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import joblib
 
 from ra_capnet_keras.errors import InputError
 from ra_capnet_keras.extraction.spacing import Spacing
 
 DEFAULT_NER = "en_core_web_sm"
 
+_SENTENCES_A_TASK = 128
+# A worker takes seconds to start, and 300 MB.
+_WORTH_WORKERS = 2000
+_MOST_WORKERS = 6
+_ONE_AT_A_TIME = threading.Lock()
 _NEEDLESS = ("tagger", "morphologizer", "parser", "senter", "attribute_ruler", "lemmatizer")
 
 
@@ -53,34 +62,42 @@ class SpacyTagger:
 
     def __init__(self, model: str | Path) -> None:
         self.model = str(model)
-
-    @cached_property
-    def nlp(self) -> Any:
-        folder = model_folder(self.model)
-        import spacy
-
-        try:
-            nlp = spacy.load(self.model if is_installed(self.model) else folder)
-        except (OSError, ValueError) as error:
-            raise InputError(f"{self.model}: cannot be loaded as a spaCy model: {error}") from error
-        # Rules may read what the other components write.
-        if "ner" in nlp.pipe_names and not {"entity_ruler", "span_ruler"} & {*nlp.pipe_names}:
-            needless = [name for name in _NEEDLESS if name in nlp.pipe_names]
-            if "tok2vec" in nlp.pipe_names and "ner" not in nlp.get_pipe("tok2vec").listener_map:  # type: ignore[attr-defined]
-                needless.append("tok2vec")
-            nlp.select_pipes(disable=needless)
-        return nlp
+        self._workers = 1
 
     def __call__(self, sentences: Sequence[Spacing]) -> list[list[Tag]]:
-        if not sentences:
-            return []
-        # Outside such a zone spaCy keeps every word that it has ever met.
-        with self.nlp.memory_zone():
-            parsed = self.nlp.pipe((sentence.text for sentence in sentences), batch_size=128)
-            return [
-                [
-                    Tag(*sentence.to_document((entity.start_char, entity.end_char)), entity.label_)
-                    for entity in doc.ents
-                ]
-                for sentence, doc in zip(sentences, parsed, strict=True)
-            ]
+        texts = [sentence.text for sentence in sentences]
+        # A folder's model may need code that only this process has.
+        if len(texts) >= _WORTH_WORKERS and is_installed(self.model):
+            self._workers = min(joblib.cpu_count(), _MOST_WORKERS)
+        starts = range(0, len(texts), _SENTENCES_A_TASK)
+        found = joblib.Parallel(self._workers)(
+            joblib.delayed(_tag)(self.model, texts[at : at + _SENTENCES_A_TASK]) for at in starts
+        )
+        return [
+            [Tag(*sentence.to_document((start, end)), label) for start, end, label in tags]
+            for sentence, tags in zip(sentences, itertools.chain(*found), strict=True)
+        ]
+
+
+def _tag(model: str, texts: list[str]) -> list[list[tuple[int, int, str]]]:
+    # Outside a zone spaCy keeps every word that it has ever met. Threads cannot share one.
+    with _ONE_AT_A_TIME, (nlp := _load(model)).memory_zone():
+        return [[(e.start_char, e.end_char, e.label_) for e in doc.ents] for doc in nlp.pipe(texts)]
+
+
+@functools.lru_cache(maxsize=1)
+def _load(model: str) -> Any:
+    folder = model_folder(model)
+    import spacy
+
+    try:
+        nlp: Any = spacy.load(model if is_installed(model) else folder)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{model}: cannot be loaded as a spaCy model: {error}") from error
+    # Rules may read what the other components write.
+    if "ner" in nlp.pipe_names and not {"entity_ruler", "span_ruler"} & {*nlp.pipe_names}:
+        needless = [name for name in _NEEDLESS if name in nlp.pipe_names]
+        if "tok2vec" in nlp.pipe_names and "ner" not in nlp.get_pipe("tok2vec").listener_map:
+            needless.append("tok2vec")
+        nlp.select_pipes(disable=needless)
+    return nlp

@@ -25,7 +25,8 @@ def bag_to_example(bag: Bag) -> tf.train.Example:
     features["text"].bytes_list.value.extend(text)
     features["spans"].int64_list.value.extend(spans.ravel().tolist())
     names: dict[str, Any] = {"head": bag.pair[:1], "tail": bag.pair[1:], "relations": bag.relations}
-    for key, values in (names | {"source": [bag.source], "types": types.ravel()}).items():
+    names.update(source=[bag.source], types=types.ravel())
+    for key, values in names.items():
         features[key].bytes_list.value.extend(value.encode() for value in values)
     return example
 

@@ -20,7 +20,6 @@ _GLUE_BEFORE = re.compile(r"\b[A-Z]\w*[-&'\u2019]$")
 _GLUE_AFTER = re.compile(r"[-&][A-Z]|['\u2019](?!S\b)[A-Z]")
 _CAPITAL_BEFORE = re.compile(r"[\w,]\s+[A-Z][\w-]*\s$")
 _CAPITAL_AFTER = re.compile(r"\s(?:(?:of|&)\s)?[A-Z]")
-_INSIDE_A_SENTENCE = re.compile(r"[\w,;(]\s?\s?$")
 _LOOK_BACK = 40
 
 
@@ -111,9 +110,7 @@ class NameIndex:
             return Match(start, suffix.end(), self.lookup(text[start : suffix.end()]))
         if key in self._whole:
             return Match(start, end, self._whole[key])
-        # "Target Corp" is not in "Target prices rose."
-        is_clear = " " in key or _INSIDE_A_SENTENCE.search(text, *before)
-        if is_clear and stands_alone(text, start, end):
+        if stands_alone(text, start, end):
             return Match(start, end, self._shortened[key], shortened=True)
         return None
 

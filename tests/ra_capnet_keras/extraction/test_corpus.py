@@ -4,6 +4,7 @@ from collections import Counter
 import pytest
 
 from ra_capnet_keras import Document, Entity, EntitySpan, InputError, KnowledgeBase
+from ra_capnet_keras.extraction import tagging
 from ra_capnet_keras.extraction.corpus import Corpus
 from ra_capnet_keras.extraction.documents import distinct_documents, read_documents
 from ra_capnet_keras.extraction.sentences import MAX_CHARACTERS, split_sentences
@@ -73,6 +74,7 @@ def test_the_ners_spans_are_mended():
 def test_a_known_name_gives_way_only_to_a_longer_name():
     text = "Texas Commerce Bank sued Acme and Globex, and then Initech Corp."
     tags = {"Texas Commerce Bank": "ORG", "Acme and Globex": "ORG"}
+    assert entities("ACME CORP BUYS GLOBEX INC", tags, ["Globex Inc"])[1][1] == "globex"
     names = [Entity(name, name[0]) for name in ("Texas", "Acme", "Globex", "Initech")]
     assert [key for _, key in entities(text, tags, names)] == ["texas commerce bank", "A", "G", "I"]
 
@@ -111,6 +113,16 @@ def test_spacy_by_name_or_folder_sees_names_across_line_breaks():
         assert found == [("Barack\r\n   Obama", "PERSON"), ("Paris", "GPE")]
     with pytest.raises(InputError, match="python -m spacy download absent_model"):
         SpacyTagger("absent_model")([Spacing(text, (2, len(text)))])
+
+
+@pytest.mark.slow
+def test_workers_find_what_one_process_does(monkeypatch):
+    texts = [f"{name} flew to Paris on day {n}." for n in range(150) for name in ("Ann Ray", "IBM")]
+    sentences = [Spacing(text, (0, len(text))) for text in texts]
+    alone = SpacyTagger("en_core_web_sm")(sentences)
+    monkeypatch.setattr(tagging, "_WORTH_WORKERS", 1)
+    assert SpacyTagger("en_core_web_sm")(sentences) == alone
+    assert all(alone)
 
 
 def test_a_folder_of_documents(tmp_path):

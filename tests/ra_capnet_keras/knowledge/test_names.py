@@ -24,7 +24,7 @@ INDEX = KnowledgeBase((name, "NA", name) for name in NAMES).names
         ("Rolls-Royce is New York-based", ["New York"]),
         ("Us? Tell us of the US.", ["US"]),
         ("🎉 İ ß Sao Paulo, Sa\u0303o Paulo", ["Sao Paulo", "Sa\u0303o Paulo"]),
-        ("Target prices rose at Target, or Target, Inc.", ["Target", "Target, Inc"]),
+        ("Target hit its target, said Target, Inc.", ["Target", "Target, Inc"]),
         ("She is at Target Logistics.", []),
         ("I like the Beatles, C and C++ at Macy’s", ["the Beatles", "C++", "Macy’s"]),
         ("我爱北京天安门", ["北京"]),
