@@ -47,6 +47,7 @@ def run(options: argparse.Namespace) -> None:
 
     if options.out:
         require_apart(options.out, options.text, options.kb)
+        options.out.parent.mkdir(parents=True, exist_ok=True)
     format = choose_format(options.out, options.format)
     import_tensorflow(only_scoring=True)
     from ra_capnet_keras import Extractor

@@ -92,16 +92,19 @@ def _from_json(columns: Columns, convert: Callable[[Row, int], T]) -> Callable[[
             places_of[keys] = columns.find(keys)
             if missing := columns.missing(places_of[keys]):
                 raise InputError(f"missing required field `{missing[0]}`")
-        return convert({key: _text(values[at]) for key, at in places_of[keys].items()}, number)
+        row = {}
+        for column, place in places_of[keys].items():
+            value = values[place]
+            several = value if isinstance(value, list) and column.endswith("_aliases") else [value]
+            row[column] = LIST_SEPARATOR.join(map(_text, several))
+        return convert(row, number)
 
     return from_json
 
 
 def _text(value: Any) -> str:
-    if isinstance(value, list):
-        return LIST_SEPARATOR.join(map(_text, value))
-    if isinstance(value, dict):
-        raise InputError(f"expected text, got the object {value!r:.60}")
+    if isinstance(value, dict | list):
+        raise InputError(f"expected text, got {value!r:.60}")
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():

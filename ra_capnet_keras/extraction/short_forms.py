@@ -18,9 +18,9 @@ _BRACKET = re.compile(r"""\.?\s+[(<]"?([A-Z][A-Z.&]+)"?[)>]""")
 def join_short_forms(text: str, found: list[Occurrence], *, search: bool) -> list[Occurrence]:
     """In the text's order, with one type an entity. `search` adds short forms that were missed."""
     found, abbreviations = _without_bracketed(text, sorted(found, key=lambda each: each.start))
-    by_name: dict[str, list[Occurrence]] = defaultdict(list)
+    by_name: dict[tuple[str, bool], list[Occurrence]] = defaultdict(list)
     for each in found:
-        by_name[each.id if each.candidates else f" {each.id}"].append(each)
+        by_name[each.id, bool(each.candidates)].append(each)
     for same in by_name.values():
         _agree(same)
 
@@ -56,9 +56,8 @@ def _without_bracketed(
         if bracket and each.type not in NEVER_SHORTENED and bracket[1][0] == text[each.start]:
             abbreviations.append((name_id(bracket[1]), each))
             places.add(bracket.start(1))
-    return [
-        each for each in found if each.candidates or each.supplied or each.start not in places
-    ], abbreviations
+    kept = [each for each in found if each.candidates or each.supplied or each.start not in places]
+    return kept, abbreviations
 
 
 def _agree(same: list[Occurrence]) -> None:
@@ -118,9 +117,9 @@ def _missed(
     taken = bytearray(len(text))
     for each in found:
         taken[each.start : each.end] = b"\1" * (each.end - each.start)
-    for start, end, (form, *_), _ in NameIndex((form.upper(), form, True) for form in owner).find(
-        text
-    ):
+    # In capitals, so that only capitalised words match.
+    index = NameIndex((form.upper(), form, True) for form in owner)
+    for start, end, (form, *_), _ in index.find(text):
         is_free = taken.find(1, start, end) < 0 and start > owner[form].end
         if is_free and stands_alone(text, start, end) and text[end : end + 1] not in (">", ")"):
             yield msgspec.structs.replace(owner[form], start=start, end=end)

@@ -86,6 +86,11 @@ def test_ids_types_and_aliases(tmp_path):
     assert "bob" in knowledge.entities
 
 
+def test_aliases_may_be_a_json_list(tmp_path):
+    line = {"head": "a", "relation": "r", "tail": "b", "head_aliases": ["c", "d"], "tail_id": None}
+    assert read(tmp_path, "kb.jsonl", json.dumps(line)).entities["a"].aliases == ("c", "d")
+
+
 def test_n_triples(tmp_path):
     knowledge = read(
         tmp_path,
@@ -117,6 +122,7 @@ def test_n_triples(tmp_path):
         ("kb.csv", "", "the file is empty"),
         ("kb.csv", CLEAN.encode("cp1252"), ":2: not UTF-8"),
         ("kb.jsonl", '{"head": "a", "tail": "b"}', ":1: missing required field `relation`"),
+        ("kb.jsonl", '{"head": "a", "relation": "r", "tail": ["b"]}', ":1: expected text"),
         ("kb.xlsx", CLEAN, "cannot be read as a workbook"),
         ("kb.nt", "<urn:a> <urn:b> <urn:c> .\n<urn:a> oops", ":2: not valid RDF"),
     ],
