@@ -124,6 +124,15 @@ def gold_bags(rows: list[Row]) -> Iterator[rc.Bag]:
             )
 
 
+def at_best_f2(model: "rc.TrainedModel") -> "rc.TrainedModel":
+    """As a distant model's threshold is chosen; unchecked facts make the gold incomplete too."""
+    points = [point for point in model.card.precision_curve if point[2]]
+    score, *_ = max(points, key=lambda p: p[1] * p[2] / (4 * p[1] + p[2]))
+    thresholds = dict.fromkeys(model.card.relations, score)
+    model.card = msgspec.structs.replace(model.card, thresholds=thresholds)
+    return model
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
@@ -155,11 +164,12 @@ def main() -> None:
         except rc.InputError:
             return ["refused", "", "", ""]
 
-    model = trained("model", distant)
+    model, gold = trained("model", distant), trained("gold-model", gold_bags(known))
     rows = {
         "Distant labels": judged(model),
         "The commonest relation for the types": judged(Guesser(model, distant)),
-        "Gold labels": judged(trained("gold-model", gold_bags(known))),
+        "Gold labels": judged(gold),
+        "Gold labels, threshold by F2": judged(at_best_f2(gold)),
         "Every relation for every pair": judged(Guesser(model, None)),
     } | {f"Distant, --min-precision {p}": judged(model, p) for p in ASKED_PRECISIONS}
     print(f"{len(judge.statements)} named gold statements in fold {options.fold}\n")

@@ -10,9 +10,9 @@ from ra_capnet_keras.knowledge.names import LEGAL_SUFFIX
 
 _TRIMMED = re.compile(
     r"""(?:[\s"'\u201c\u2018(<\[,;:-]|[Tt]he\s)*+"""
-    # A name stops at a bracket that it does not close, and before a possessive or a loose word.
-    r"""((?:[^(<]|\([^()]*\))+?)(?:['\u2019][sS]|\s(?:of|to|and|in|for))?"""
-    r"""[\s"'\u201d\u2019>\],;:-]*(?:[(<].*)?""",
+    # A name stops at a bracket that has no partner in it, and before a possessive or a loose word.
+    r"""((?:[^(<>)]|\([^()]*\))+?)(?:['\u2019][sS]|\s(?:of|to|and|in|for))?"""
+    r"""[\s"'\u201d\u2019\],;:-]*(?:[(<>)].*)?""",
     re.DOTALL,
 )
 _NAME_WORD = r"(?:(?:[A-Z]\.)++|St\.|[A-Z][\w&/-]*+(?:['\u2019](?!s\b)\w+)?)"
@@ -48,7 +48,11 @@ def mend(text: str, sentence: Spacing, tags: Iterable[Tag]) -> list[Tag]:
     companies = _COMPANY.finditer(text, sentence.start, sentence.end)
     for company in companies if _SUFFIX.search(sentence.text) else ():
         if not _starts_too_early(company, sentence, mended):
-            mended = _overruled(mended, Tag(*company.span(), ORG))
+            # As in "Standard and Poor's Corp", where the NER sees "Standard and Poor".
+            earlier = (
+                t.start for t in mended if t.label == ORG and t.start < company.start() < t.end
+            )
+            mended = _overruled(mended, Tag(next(earlier, company.start()), company.end(), ORG))
     return sorted(mended)
 
 

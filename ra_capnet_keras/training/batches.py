@@ -24,14 +24,14 @@ def bags_an_epoch(data: EncodedBags, config: TrainingConfig) -> int:
     related = sum(map(bool, data.labels))
     if config.na_ratio is None:
         return len(data.labels)
-    return min(len(data.labels), related + math.ceil(related * config.na_ratio))
+    return min(len(data.labels), int(data.precious.sum()) + math.ceil(related * config.na_ratio))
 
 
 def plan_epoch(data: EncodedBags, config: TrainingConfig, epoch: int) -> list[Batch]:
     """Samples NA pairs and mentions anew, and batches bags that share sentences and lengths."""
     random = np.random.default_rng([config.seed, epoch])
-    unrelated = np.array([not labels for labels in data.labels])
-    bags = np.argsort(unrelated + random.random(len(unrelated)))[: bags_an_epoch(data, config)]
+    turns = ~data.precious + random.random(len(data.labels))
+    bags = np.argsort(turns)[: bags_an_epoch(data, config)]
 
     bag_of = np.repeat(np.arange(len(data.sizes)), data.sizes)
     shuffled = np.argsort(bag_of + random.random(len(bag_of)))

@@ -5,7 +5,7 @@ import itertools
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -35,8 +35,8 @@ class EncodedBags:
     features: Features
     lost_middle: int = 0
     """How many mentions were wider than the window."""
-    sources: Counter[str] = field(default_factory=Counter)
-    """How many bags have their labels from each source."""
+    sources: Sequence[str] = ()
+    """Where each bag's labels came from; if empty, all were given."""
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -48,8 +48,16 @@ class EncodedBags:
         """By relation."""
         return Counter(relation for labels in self.labels for relation in labels)
 
+    @cached_property
+    def precious(self) -> np.ndarray:
+        """The bags that every epoch has: those with a relation, and a reviewer's NA pairs."""
+        both = itertools.zip_longest(self.labels, self.sources)
+        return np.array([bool(labels) or source == "reviewed" for labels, source in both], bool)
+
     def digest(self) -> str:
-        return digest(repr((self.pairs, self.labels)).encode(), self.sizes, *self.features)
+        sources = repr(self.sources) if set(self.sources) - {"given"} else ""
+        names = repr((self.pairs, self.labels)) + sources
+        return digest(names.encode(), self.sizes, *self.features)
 
 
 def encode_bags(bags: Iterable[Bag], featurizer: Featurizer) -> EncodedBags:
@@ -67,7 +75,7 @@ def encode_bags(bags: Iterable[Bag], featurizer: Featurizer) -> EncodedBags:
                 sizes=np.array([len(bag.mentions) for bag in chunk]),
                 features=result.features,
                 lost_middle=int(result.lost_middle.sum()),
-                sources=Counter(bag.source for bag in chunk),
+                sources=[bag.source for bag in chunk],
             )
 
     return concatenate(pieces(iter(bags)))
@@ -81,7 +89,7 @@ def concatenate(pieces: Iterable[EncodedBags]) -> EncodedBags:
     pairs: list[Pair] = []
     labels: list[tuple[str, ...]] = []
     lost_middle = 0
-    sources: Counter[str] = Counter()
+    sources: list[str] = []
     for piece in pieces:
         features = Features(*(np.asarray(values, np.int32) for values in piece.features))
         rows = []

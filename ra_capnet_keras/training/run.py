@@ -1,6 +1,7 @@
 """From data to a model folder."""
 
 import shutil
+from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
@@ -97,7 +98,8 @@ def train_on_features(
             vocabulary, config, word_dim=preparation.word_dim, relations=len(relations)
         )
         network.set_weights(weights)
-        is_distant = 2 * validation.sources["distant"] > len(validation.pairs)
+        sources = Counter(sorted(validation.sources))
+        is_distant = 2 * sources["distant"] > sources.total()
         card = ModelCard(
             format_version=FORMAT_VERSION,
             # Not the weights alone: renaming a relation or a word can leave them as they were.
@@ -111,7 +113,7 @@ def train_on_features(
             training_facts={relation: train.facts[relation] for relation in relations},
             validation_aucs=aucs,
             validation_facts=ranking.facts,
-            validation_sources=dict(sorted(validation.sources.items())),
+            validation_sources=dict(sources),
         )
         model = TrainedModel(network=network, vocabulary=vocabulary, config=config, card=card)
         with atomic_folder(out, work_dir) as folder:

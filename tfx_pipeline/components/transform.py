@@ -1,6 +1,6 @@
 """Transform's module: embedding ids and entity positions, from the library's feature function."""
 
-from collections import Counter
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -86,5 +86,5 @@ def _pieces(stored: Sequence[bytes]) -> Iterator[EncodedBags]:
                 types=flat["types"],
             ),
             lost_middle=int(flat["lost_middle"].sum()),
-            sources=Counter(map(bytes.decode, flat["source"])),
+            sources=[sys.intern(source.decode()) for source in flat["source"]],
         )

@@ -71,6 +71,12 @@ def test_the_ners_spans_are_mended():
     assert found == ["Bank of Ohio", "Zeta Labs Inc", "Ann", "3 May 1950", "1990", "1994"]
 
 
+def test_brackets_and_a_name_that_the_ner_cut_short():
+    text = "So <Acme Inc>'s unit met Lee and Ray Corp."
+    found = entities(text, {"Acme Inc>'s": "ORG", "Lee and Ray": "ORG"})
+    assert [written for written, _ in found] == ["Acme Inc", "Lee and Ray Corp"]
+
+
 def test_a_known_name_gives_way_only_to_a_longer_name():
     text = "Texas Commerce Bank sued Acme and Globex, and then Initech Corp."
     tags = {"Texas Commerce Bank": "ORG", "Acme and Globex": "ORG"}

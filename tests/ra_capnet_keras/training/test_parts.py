@@ -1,3 +1,4 @@
+import dataclasses
 from collections import Counter
 
 import keras
@@ -23,6 +24,15 @@ def make_data(sizes, sentence_of, lengths, related):
     features = Features(None, None, np.append(0, np.cumsum(lengths)), sentence_of, None, None)
     labels = [("r",) if bag < related else () for bag in range(len(sizes))]
     return EncodedBags([], labels, np.asarray(sizes), features)
+
+
+def test_every_epoch_has_the_reviewed_na_pairs():
+    data = make_data([1] * 1000, np.arange(1000), [5] * 1000, related=10)
+    data = dataclasses.replace(data, sources=["distant"] * 990 + ["reviewed"] * 10)
+    for epoch in range(3):
+        bags = {bag for batch in plan_epoch(data, TrainingConfig(), epoch) for bag in batch.bags}
+        assert len(bags) == 50
+        assert bags >= {*range(10), *range(990, 1000)}
 
 
 def test_an_epoch_samples_mentions_and_na_pairs_anew_within_the_bounds():
