@@ -144,11 +144,8 @@ class Extractor:
         ranked = np.argsort(-scores.round(_DIGITS), kind="stable")[: self.evidence].tolist()
         best = [row for row in ranked if scores[row] > self.thresholds[column]] or ranked[:1]
         sentence, h, t = bag.places[best[0]]
-        head, tail, relation = (
-            sentence.entities[h],
-            sentence.entities[t],
-            self.card.relations[column],
-        )
+        head, tail = sentence.entities[h], sentence.entities[t]
+        relation = self.card.relations[column]
         verdict = self.corrections.verdict_on((head.id, tail.id), relation)
         if verdict is False:
             return None

@@ -32,9 +32,7 @@ def read(
             cells = _cells(line, is_csv=suffix_of(path) == ".csv")
             place = next(place for place, cell in enumerate(cells) if _TAG.search(cell))
             marked, others = cells.pop(place), cells + below
-            is_numbered = place > 0 and (
-                len(others) > 1 or (not labels.wanted and cells[0].isdecimal())
-            )
+            is_numbered = place > 0 and (len(others) > 1 or others[0].isdecimal())
             key = others.pop(0) if is_numbered else number
             if len(others) > 1:
                 raise InputError(f"expected one label, got {others!r:.100}")

@@ -143,6 +143,7 @@ def test_a_quote_in_a_tsv_is_text_unless_it_quotes_a_cell(tmp_path):
         ("a.json", "[" * 100_000, "neither a JSON list nor"),
         ("a.txt", '1\t"<e1>a</e1> <e2>b"\nr', r"a.txt:1: </e2> occurs 0 times"),
         ("a.txt", '1\t"<e1>a</e1> <e2>b</e2>"\nr\n2\t"c d"\nr', ":1: expected one label"),
+        ("a.txt", '8001\t"<e1>a</e1> <e2>b</e2>"', ":1: the label is missing"),
         ("a.txt", "1 2 a b r a b ###END###\n1 2 a", ":2: expected two ids"),
         ("a.csv", "text,head,tail,label\na, b,a,b,r", ":2: 5 cells where 4"),
         ("a.csv", 'text,head,tail,label\n"a b,a,b,r\na b,a,b,r', ":2: a quote is not closed"),
