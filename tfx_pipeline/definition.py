@@ -7,6 +7,7 @@ from typing import Any
 from tfx import v1 as tfx
 from tfx.dsl.placeholder import placeholder
 
+from ra_capnet_keras.digests import digest_files
 from tfx_pipeline.components import evaluator
 from tfx_pipeline.components.example_gen import ExampleGen
 from tfx_pipeline.components.gate import Gate
@@ -16,6 +17,7 @@ from tfx_pipeline.components.served_model import ServedModel
 from tfx_pipeline.components.word_vectors import WordVectors
 from tfx_pipeline.spec import PipelineSpec
 
+SCHEMA = Path(__file__).with_name("schema.pbtxt")
 # Beam's default runner would try to download a binary.
 _BEAM_OPTIONS = ["--runner=FnApiRunner", "--sdk_container_image=unused"]
 
@@ -44,7 +46,9 @@ def build_pipeline(spec: PipelineSpec) -> tfx.dsl.Pipeline:
     )
     examples = example_gen.outputs["examples"]
     statistics = tfx.components.StatisticsGen(examples=examples)
-    schema = tfx.components.ImportSchemaGen(str(Path(__file__).with_name("schema.pbtxt")))
+    schema = tfx.components.ImportSchemaGen(str(SCHEMA))
+    # The cache sees only the file's path, and would keep an earlier release's schema.
+    schema.exec_properties["cache_key"] = digest_files([SCHEMA])
     validator = tfx.components.ExampleValidator(
         statistics=statistics.outputs["statistics"], schema=schema.outputs["schema"]
     )

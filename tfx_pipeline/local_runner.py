@@ -28,17 +28,22 @@ logger = logging.getLogger(__name__)
 def run_pipeline(spec: PipelineSpec) -> dict[str, Any]:
     """Returns the `outcome` (pushed, unchanged or refused), the gate's checks and the figures."""
     spec.root.mkdir(parents=True, exist_ok=True)
+    pipeline = compile_run(spec)
+    nodes = [entry.pipeline_node for entry in pipeline.nodes]
+    outputs = {node.node_info.id: run_node(pipeline, node) for node in nodes}
+    return _outcome(spec, outputs)
+
+
+def compile_run(spec: PipelineSpec) -> pipeline_pb2.Pipeline:
     pipeline = compiler.Compiler().compile(build_pipeline(spec))
     run_id = datetime.datetime.now(datetime.UTC).isoformat()
     runtime_parameter_utils.substitute_runtime_parameter(
         pipeline, {constants.PIPELINE_RUN_ID_PARAMETER_NAME: run_id}
     )
-    nodes = [entry.pipeline_node for entry in pipeline.nodes]
-    outputs = {node.node_info.id: _run_node(pipeline, node) for node in nodes}
-    return _outcome(spec, outputs)
+    return pipeline
 
 
-def _run_node(pipeline: pipeline_pb2.Pipeline, node: pipeline_pb2.PipelineNode) -> dict[str, Any]:
+def run_node(pipeline: pipeline_pb2.Pipeline, node: pipeline_pb2.PipelineNode) -> dict[str, Any]:
     name = node.node_info.id
     node.execution_options.caching_options.enable_cache = name not in _NEVER_CACHED
     deployment = runner_utils.extract_local_deployment_config(pipeline)

@@ -57,7 +57,7 @@ class DataFile:
         self._records = itertools.chain.from_iterable(groups)
 
     def __iter__(self) -> Iterator[Record]:
-        return self.labels.settle_catch_all(self._records)
+        return self.labels.settle_catch_all(self._records) if self.labels.wanted else self._records
 
 
 def read_records(

@@ -64,6 +64,11 @@ def test_the_spacy_component(model, model_folder):
     stored = DocBin().from_bytes(DocBin(docs=[doc], store_user_data=True).to_bytes())
     assert as_json(next(stored.get_docs(nlp.vocab))._.facts) == expected
 
+    with Server(model_folder.parent, port=0) as server:
+        config = {"server": server.address, "kb": str(ATLAS / "kb.csv")}
+        nlp.replace_pipe("ra_capnet", "ra_capnet", config=config)
+        assert as_json(nlp(doc.text)._.facts) == expected
+
 
 def test_the_readme_goes_from_documents_to_facts(tmp_path):
     readme = (REPOSITORY / "README.md").read_text()

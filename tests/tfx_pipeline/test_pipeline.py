@@ -17,7 +17,7 @@ from ra_capnet_keras import InputError, evaluate, load_config, load_model, read_
 from ra_capnet_keras.export.card import ModelCard
 from ra_capnet_keras.training.encoded_bags import encode_bags
 from tests.support import ATLAS, SAMPLE, SMALL_MODEL, read_jsonl, write_jsonl
-from tfx_pipeline import PipelineSpec
+from tfx_pipeline import PipelineSpec, definition, local_runner
 from tfx_pipeline.components.gate import _check_schema
 from tfx_pipeline.components.pusher import push
 from tfx_pipeline.components.transform import read_transformed
@@ -207,6 +207,17 @@ def test_documents_need_a_knowledge_base_and_enough_facts(command, tmp_path):
     assert status == 2
     assert "Found 2 of" in err
     assert not (tmp_path / "root" / "serving").exists()
+
+
+def test_a_root_does_not_keep_an_earlier_releases_schema(monkeypatch, tmp_path):
+    monkeypatch.setattr(definition, "SCHEMA", tmp_path / "schema.pbtxt")
+    spec = PipelineSpec.check(data=SAMPLE, root=tmp_path)
+    for name in ("old", "new"):
+        definition.SCHEMA.write_text(f'feature {{ name: "{name}" }}')
+        pipeline = local_runner.compile_run(spec)
+        (node,) = (n for n in pipeline.nodes if n.pipeline_node.node_info.id == "ImportSchemaGen")
+        schema = local_runner.run_node(pipeline, node.pipeline_node)["schema"]
+        assert name in Path(schema.uri, "schema.pbtxt").read_text()
 
 
 def test_bad_input_stops_the_run_before_it_starts(tmp_path, capsys):

@@ -26,10 +26,10 @@ def check_span(span: Span, size: int, unit: str, field: str) -> None:
 
 def characters_of(tokens: Sequence[str], span: Span, field: str) -> Span:
     """A span of tokens, as one of characters in the tokens joined by spaces."""
-    check_span(span, len(tokens), "tokens", field)
     start, end = span
     covered = " ".join(tokens[start:end])
-    if not covered or covered.isspace():
+    if start < 0 or not start < end <= len(tokens) or not covered.strip():
+        check_span(span, len(tokens), "tokens", field)
         raise InputError(f"`{field}` [{start}, {end}] covers only whitespace")
     offset = len(" ".join(tokens[:start])) + (start > 0)
     return offset, offset + len(covered)

@@ -87,7 +87,7 @@ def _locate(entity: _Entity, field: str, text: str, tokens: list[str] | None) ->
     covered = text[start:end].strip()
     if not covered:
         raise InputError(f"`{field}` {list(entity.pos)} covers only whitespace")
-    if entity.name and not same_name(entity.name, covered):
+    if entity.name and entity.name != covered and not same_name(entity.name, covered):
         raise InputError(
             f"`{field}` {list(entity.pos)}, counted in {'tokens' if tokens else 'characters'}, "
             f"covers {covered!r:.80}, but `{field[0]}.name` is {entity.name!r:.80}"
