@@ -30,10 +30,9 @@ def add_to(commands: Commands) -> None:
 def run(options: argparse.Namespace) -> None:
     bags = read_bags(options.data, no_relation=options.no_relation)
     import_tensorflow()
-    from ra_capnet_keras.reports.evaluation import write_evaluation_page
-
     from ra_capnet_keras import evaluate, load_model
     from ra_capnet_keras.evaluation.report import summary, write_report
+    from ra_capnet_keras.reports.evaluation import write_evaluation_page
 
     model = load_model(options.model)
     evaluation = evaluate(model, bags)
