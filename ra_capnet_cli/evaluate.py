@@ -32,11 +32,12 @@ def run(options: argparse.Namespace) -> None:
     import_tensorflow()
     from ra_capnet_keras import evaluate, load_model
     from ra_capnet_keras.evaluation.report import summary, write_report
-    from ra_capnet_keras.reports.evaluation import write_evaluation_page
 
     model = load_model(options.model)
     evaluation = evaluate(model, bags)
     print(json.dumps(evaluation.to_dict(), indent=2) if options.json else summary(evaluation))
     if options.report:
+        from ra_capnet_keras.reports.evaluation import write_evaluation_page
+
         write_report(evaluation, options.report)
         write_evaluation_page(evaluation, bags, model, options.report)

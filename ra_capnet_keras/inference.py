@@ -54,14 +54,16 @@ def score_bags(scorer: Scorer, bags: Sequence[Bag]) -> tuple[np.ndarray, ModelCa
     if not valid.all():
         raise InputError(f"bad text or offsets in {mentions[order[valid.argmin()]]}")
     sizes = np.array([len(bag.mentions) for bag in bags], np.int32)
-    return pool_scores(scores[np.argsort(order)], sizes, card.pooling), card
+    return pool_scores(scores, np.argsort(order), sizes, card.pooling), card
 
 
-def pool_scores(scores: np.ndarray, sizes: np.ndarray, pooling: Pooling) -> np.ndarray:
-    """Each bag's scores, from those of the mentions, which are listed bag by bag."""
+def pool_scores(
+    scores: np.ndarray, rows: np.ndarray, sizes: np.ndarray, pooling: Pooling
+) -> np.ndarray:
+    """Each bag's scores, from those of the mentions, whose `rows` are listed bag by bag."""
     # Most bags have one mention, whose scores are already the bag's.
-    pooled, several = scores[np.cumsum(sizes) - 1], sizes > 1
-    members = scores[np.repeat(several, sizes)]
+    pooled, several = scores[rows[np.cumsum(sizes) - 1]], sizes > 1
+    members = scores[rows[np.repeat(several, sizes)]]
     pooled[several] = ops.convert_to_numpy(
         pool_bags(members, sizes[several], pooling.sharpness, method=pooling.method)
     )

@@ -3,7 +3,6 @@
 import csv
 import datetime
 import itertools
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any, TypeVar
 
 from ra_capnet_keras.data.files import Lines, open_input, read_lines, suffix_of
 from ra_capnet_keras.data.json_items import JsonItems, is_json, peek
+from ra_capnet_keras.data.words import squeezed
 from ra_capnet_keras.errors import InputError
 
 T = TypeVar("T")
@@ -51,7 +51,7 @@ class Columns:
     """From a table's first rows, if no header is known: the rows to pass over, and the columns."""
 
     def find(self, cells: Iterable[str]) -> Places:
-        plain = [re.sub(r"[\W_]", "", cell.casefold()) for cell in cells]
+        plain = list(map(squeezed, cells))
         places = {}
         for column, headings in self.headings.items():
             for heading in headings.split():
@@ -81,6 +81,15 @@ def read_table(
             yield convert(row, number)
         except InputError as error:
             raise InputError(f"{path}:{number}: {error}") from error
+
+
+def tidied(row: Row, needed: Iterable[str]) -> Row:
+    """With single spaces. The `needed` cells must not be empty."""
+    cells = {column: " ".join(cell.split()) for column, cell in row.items()}
+    for column in needed:
+        if not cells[column]:
+            raise InputError(f"`{column}` is empty")
+    return cells
 
 
 def _from_json(columns: Columns, convert: Callable[[Row, int], T]) -> Callable[[Any, int], T]:

@@ -30,6 +30,18 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare)
 
 
+def squeezed(name: str) -> str:
+    """Just the letters and digits, in lower case, as headings, labels and types are compared."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def trimmed(text: str, span: Span) -> Span:
+    """Without whitespace at its ends. If that is all it covers, its start is not before its end."""
+    start, end = span
+    covered = text[start:end]
+    return end - len(covered.lstrip()), start + len(covered.rstrip())
+
+
 _fold_word = functools.lru_cache(maxsize=2**16)(fold)
 
 

@@ -69,4 +69,5 @@ def pool_past_chance(
         np.sort(scores, axis=0)[: -(len(scores) // chance)] if len(scores) >= chance else scores
         for scores in bags
     ]
-    return pool_scores(np.concatenate(kept), np.array(list(map(len, kept))), pooling)
+    sizes = np.array(list(map(len, kept)))
+    return pool_scores(np.concatenate(kept), np.arange(sizes.sum()), sizes, pooling)

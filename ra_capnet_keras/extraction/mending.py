@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from ra_capnet_keras.extraction.spacing import Spacing
 from ra_capnet_keras.extraction.tagging import Tag
 from ra_capnet_keras.knowledge.entity_types import DATE, ORG
-from ra_capnet_keras.knowledge.names import LEGAL_SUFFIX
+from ra_capnet_keras.knowledge.names import LEGAL_SUFFIX, LEGAL_SUFFIXES
 
 _TRIMMED = re.compile(
     r"""(?:[\s"'\u201c\u2018(<\[,;:-]|[Tt]he\s)*+"""
@@ -19,7 +19,7 @@ _NAME_WORD = r"(?:(?:[A-Z]\.)++|St\.|[A-Z][\w&/-]*+(?:['\u2019](?!s\b)\w+)?)"
 _COMPANY = re.compile(
     rf"(?<![\w.&/-])(?!The\b|THE\b)"
     rf"({_NAME_WORD}(?:\s+(?:(?:&|de|\([A-Z][\w. ]{{0,30}}\))\s+)?{_NAME_WORD}){{0,6}}?)"
-    rf"{LEGAL_SUFFIX}(?:\.?{LEGAL_SUFFIX})*"
+    rf"{LEGAL_SUFFIXES}"
 )
 _SUFFIX = re.compile(LEGAL_SUFFIX)
 _MONTH = (

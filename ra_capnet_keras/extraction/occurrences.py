@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
+from ra_capnet_keras.data.words import trimmed
 from ra_capnet_keras.extraction.documents import Document
 from ra_capnet_keras.extraction.tagging import Tag
 from ra_capnet_keras.knowledge.base import KnowledgeBase
@@ -82,11 +83,12 @@ class Linker:
     def _with_supplied(self, document: Document, matches: Sequence[Match]) -> Iterator[Occurrence]:
         text, taken = document.text, bytearray(len(document.text))
         for entity in dict.fromkeys(document.entities or ()):
-            covered = text[entity.start : entity.end]
-            start, end = entity.end - len(covered.lstrip()), entity.start + len(covered.rstrip())
+            start, end = trimmed(text, (entity.start, entity.end))
             taken[start:end] = b"\1" * (end - start)
             given = "" if entity.id is None else str(entity.id)
-            ids = (given,) if given else self.knowledge.names.lookup(covered)
+            ids = (
+                (given,) if given else self.knowledge.names.lookup(text[entity.start : entity.end])
+            )
             found = self._occurrence(text, start, end, ids, entity.type or "")
             yield msgspec.structs.replace(found, supplied=True)
         for match in matches:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ra_capnet_keras.data.records import Span
+from ra_capnet_keras.data.words import trimmed
 
 MAX_CHARACTERS = 3000
 
@@ -34,14 +35,11 @@ def split_sentences(text: str, names: Sequence[Span] = ()) -> list[Span]:
     for start, end in names:
         inside[start + 1 : end] = b"\1" * (end - start - 1)
     cuts = {0, *_cuts(text), len(text)}
-    spans = []
-    for span in itertools.pairwise(sorted(cut for cut in cuts if not inside[cut])):
-        for start, end in _within_limit(text, *span, inside):
-            piece = text[start:end]
-            if stripped := piece.strip():
-                start += len(piece) - len(piece.lstrip())
-                spans.append((start, start + len(stripped)))
-    return spans
+    between = itertools.pairwise(sorted(cut for cut in cuts if not inside[cut]))
+    spans = (
+        trimmed(text, piece) for span in between for piece in _within_limit(text, *span, inside)
+    )
+    return [(start, end) for start, end in spans if start < end]
 
 
 def _cuts(text: str) -> Iterator[int]:

@@ -1,9 +1,9 @@
 """The one mapping between the types of knowledge bases, NER models and data sets."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 
+from ra_capnet_keras.data.words import squeezed
 from ra_capnet_keras.errors import InputError
 
 TypePairs = dict[str, list[tuple[str, str]]]
@@ -25,10 +25,6 @@ _SYNONYMS = {
 }
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
-
-
 class TypeMap(dict[str, str]):
     """Maps a type as written to a shared one, or to "" for unknown.
 
@@ -39,17 +35,17 @@ class TypeMap(dict[str, str]):
 
     def __init__(self, extra: Mapping[str, str] | None = None) -> None:
         self._shared = {
-            _plain(name): shared
+            squeezed(name): shared
             for shared, synonyms in _SYNONYMS.items()
             for name in (shared, *synonyms.split())
         }
         for name, target in (extra or {}).items():
-            if not (_plain(name) and _plain(target)):
+            if not (squeezed(name) and squeezed(target)):
                 raise InputError(f"a type mapping needs two names, got {name!r} and {target!r}")
-            self._shared[_plain(name)] = self._shared.setdefault(_plain(target), target.upper())
+            self._shared[squeezed(name)] = self._shared.setdefault(squeezed(target), target.upper())
 
     def __missing__(self, written: str) -> str:
-        self[written] = self._shared.get(_plain(written), "")
+        self[written] = self._shared.get(squeezed(written), "")
         return self[written]
 
 

@@ -4,7 +4,14 @@ import re
 from pathlib import Path
 
 from ra_capnet_keras.data.files import suffix_of
-from ra_capnet_keras.data.tables import ENTITY_HEADINGS, LIST_SEPARATOR, Columns, Row, read_table
+from ra_capnet_keras.data.tables import (
+    ENTITY_HEADINGS,
+    LIST_SEPARATOR,
+    Columns,
+    Row,
+    read_table,
+    tidied,
+)
 from ra_capnet_keras.errors import InputError
 from ra_capnet_keras.knowledge.base import Entity, KnowledgeBase, Triple
 from ra_capnet_keras.knowledge.rdf import read_rdf
@@ -32,10 +39,7 @@ def as_knowledge_base(source: str | Path | KnowledgeBase | None) -> KnowledgeBas
 
 
 def to_triple(row: Row) -> Triple:
-    cells = {column: " ".join(cell.split()) for column, cell in row.items()}
-    for column in _COLUMNS.required:
-        if not cells[column]:
-            raise InputError(f"`{column}` is empty")
+    cells = tidied(row, _COLUMNS.required)
     return _entity(cells, "head"), cells["relation"], _entity(cells, "tail")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ra_capnet_keras.data.words import folded_words, word_spans
-from ra_capnet_keras.knowledge.names import LEGAL_SUFFIX, is_legal_form, name_id
+from ra_capnet_keras.knowledge.names import LEGAL_SUFFIXES, is_legal_form, name_id
 
 Ids = tuple[str, ...]
 
@@ -14,7 +14,7 @@ _FUNCTION_WORDS = frozenset(
     "a all am an and are as at be but by can do for he her his i if in is it its me my no not of "  # noqa: SIM905
     "on one or our she so that the they this to up us was we what when who you".split()
 )
-_SUFFIX = re.compile(rf"{LEGAL_SUFFIX}(?:\.?{LEGAL_SUFFIX})*")
+_SUFFIX = re.compile(LEGAL_SUFFIXES)
 # As in "Rolls-Royce", "O'Brien" and "AT&T", but not "Texas-based" or "APPLE'S".
 _GLUE_BEFORE = re.compile(r"\b[A-Z]\w*[-&'\u2019]$")
 _GLUE_AFTER = re.compile(r"[-&][A-Z]|['\u2019](?!S\b)[A-Z]")

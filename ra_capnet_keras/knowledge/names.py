@@ -15,6 +15,8 @@ _WRITTEN = sorted(
 )
 _DOTTED = "|".join("[.]?".join(form) for form in _WRITTEN)
 LEGAL_SUFFIX = rf"(?:,?\s+(?:(?:&|and)\s+(?=Co|CO))?(?:{_DOTTED})(?![\w-]))"
+# As in "Co. Ltd".
+LEGAL_SUFFIXES = rf"{LEGAL_SUFFIX}(?:\.?{LEGAL_SUFFIX})*"
 _LEGAL_WORDS = frozenset(_LEGAL_FORMS.lower().split()) - {"spa"} | {"&", "and"}
 _LEGAL_ENDING = re.compile(rf"{LEGAL_SUFFIX}\.?$")
 

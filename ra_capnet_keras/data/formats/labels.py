@@ -1,9 +1,9 @@
 """What a file's labels mean."""
 
-import re
 from collections.abc import Collection, Iterator
 
 from ra_capnet_keras.data.records import NO_RELATION, Record
+from ra_capnet_keras.data.words import squeezed
 from ra_capnet_keras.errors import InputError
 
 _NO_RELATION = frozenset(
@@ -13,7 +13,7 @@ _CATCH_ALL = frozenset(["Other", "other", "OTHER", "Others", "others", "OTHERS"]
 
 
 def means_no_relation(label: str) -> bool:
-    return label == "-" or re.sub(r"[\W_]", "", label.casefold()) in _NO_RELATION
+    return label == "-" or squeezed(label) in _NO_RELATION
 
 
 class Labels(dict[str | None, str | None]):

@@ -13,6 +13,7 @@ from ra_capnet_keras.data.files import Lines, suffix_of
 from ra_capnet_keras.data.formats.building import own_pair
 from ra_capnet_keras.data.formats.labels import Labels
 from ra_capnet_keras.data.records import Mention, Record
+from ra_capnet_keras.data.words import trimmed
 from ra_capnet_keras.errors import InputError
 
 NAME = "SemEval"
@@ -82,9 +83,8 @@ def _mention(marked: str) -> Mention:
             raise InputError(f"{tag} occurs {len(places)} times; expected once")
     spans = []
     for name in ("e1", "e2"):
-        start, end = offsets[f"<{name}>"][0], offsets[f"</{name}>"][0]
-        covered = text[start:end]
-        if not covered.strip():
+        start, end = trimmed(text, (offsets[f"<{name}>"][0], offsets[f"</{name}>"][0]))
+        if start >= end:
             raise InputError(f"<{name}> marks no text")
-        spans.append((end - len(covered.lstrip()), start + len(covered.rstrip())))
+        spans.append((start, end))
     return Mention(text, spans[0], spans[1])

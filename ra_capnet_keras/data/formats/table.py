@@ -8,9 +8,8 @@ from ra_capnet_keras.data.files import Lines
 from ra_capnet_keras.data.formats.building import locate
 from ra_capnet_keras.data.formats.labels import Labels
 from ra_capnet_keras.data.records import Mention, Record
-from ra_capnet_keras.data.tables import ENTITY_HEADINGS, Columns, Places, Row, read_table
+from ra_capnet_keras.data.tables import ENTITY_HEADINGS, Columns, Places, Row, read_table, tidied
 from ra_capnet_keras.data.words import Words
-from ra_capnet_keras.errors import InputError
 
 NAME = "table"
 _HEADINGS = ENTITY_HEADINGS | {
@@ -28,10 +27,7 @@ def read(
     path: Path, lines: Lines, labels: Labels, skipped: Counter[str]
 ) -> Iterator[Iterable[Record]]:
     def convert(cells: Row, number: int) -> list[Record]:
-        row = {column: " ".join(cell.split()) for column, cell in cells.items()}
-        for column in ("sentence", "head", "tail"):
-            if not row[column]:
-                raise InputError(f"`{column}` is empty")
+        row = tidied(cells, ("sentence", "head", "tail"))
         relation, words = labels[row.get("relation")], Words(row["sentence"])
         spans = locate(words.find(row["head"]), words.find(row["tail"]), skipped)
         if spans is None:
