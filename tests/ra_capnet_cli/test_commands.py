@@ -46,6 +46,19 @@ def test_evaluate(command, model, model_folder, tmp_path):
     assert f"AUC {expected.auc:.4f}" in command("evaluate", *options)[1]
 
 
+def test_evaluate_reads_a_table_with_the_users_word_for_no_relation(
+    command, model, model_folder, tmp_path
+):
+    rows = [
+        [r["text"], r["h"]["name"], r["t"]["name"], r["relation"].replace("NA", "keine")]
+        for r in read_jsonl(TEST)
+    ]
+    (tmp_path / "test.tsv").write_text("\n".join(map("\t".join, rows)), encoding="utf-8")
+    options = "--data", tmp_path / "test.tsv", "--no-relation", "keine", "--json"
+    figures = json.loads(command("evaluate", "--model", model_folder, *options)[1])
+    assert figures == evaluate(model, TEST).to_dict()
+
+
 def test_predict_prints_every_pair_and_ignores_labels(command, model, model_folder, tmp_path):
     records = read_jsonl(TEST)
     del records[0]["relation"]

@@ -42,12 +42,18 @@ def read(
 
 def _guess_columns(rows: Sequence[list[str]]) -> tuple[int, Places] | None:
     """Of four cells, the sentence is the one that holds two others: the head, and then the tail."""
-    layouts = list(map(_layout, rows))
-    for layout, count in Counter(filter(None, layouts)).most_common(1):
+    for layout, count in Counter(filter(None, map(_layout, rows))).most_common(1):
         if 2 * count >= len(rows):
             places = dict(zip(("sentence", "head", "tail", "relation"), layout, strict=True))
-            return layouts.index(layout), places
+            return [_is_data(cells, places) for cells in rows].index(True), places
     return None
+
+
+def _is_data(cells: list[str], places: Places) -> bool:
+    """As opposed to a title or a header."""
+    return len(cells) == 4 and any(
+        Words(cells[places["sentence"]]).find(cells[places[role]]) for role in ("head", "tail")
+    )
 
 
 def _layout(cells: list[str]) -> tuple[int, ...] | None:

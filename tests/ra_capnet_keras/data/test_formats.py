@@ -125,6 +125,15 @@ def test_spellings_of_no_relation(labels, given, relations, tmp_path):
     assert [record.relation for record in records] == relations
 
 
+def test_without_a_header_the_first_rows_are_data_too(tmp_path):
+    rows = (
+        "Ann runs Acme,Ann,Acme,runs\nAnn left,Ann,Acme,r\n" + "Bob has Globex,Bob,Globex,r\n" * 3
+    )
+    file, records = read(tmp_path, "a.csv", rows)
+    assert [record.relation for record in records] == ["runs", "r", "r", "r"]
+    assert file.skipped.total() == 1
+
+
 def test_a_quote_in_a_tsv_is_text_unless_it_quotes_a_cell(tmp_path):
     header = "text\thead\ttail\tlabel\n"
     _, raw = read(tmp_path, "a.tsv", header + '"a b\ta\tb\tr\nc d"\tc\td\tr\n')
