@@ -17,7 +17,6 @@ import msgspec
 import numpy as np
 
 from ra_capnet_cli.console import import_tensorflow
-from ra_capnet_cli.serve import server_process
 from ra_capnet_keras import Mention, read_bags
 
 MANY_RELATIONS = 502
@@ -84,10 +83,11 @@ def main() -> None:
     import_tensorflow(only_scoring=True)
     from ra_capnet_keras import load_model
     from serving import Client
+    from serving.process import server_process
 
     with tempfile.TemporaryDirectory() as models:
         shutil.copytree(options.model, Path(models, "1"))
-        with server_process(Path(models)) as address, Client(address) as client:
+        with server_process(Path(models)) as server, Client(server.address) as client:
             over_grpc = timings(client, mentions)
     model = load_model(options.model)
     local = timings(model, mentions)

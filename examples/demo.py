@@ -7,7 +7,6 @@ import tempfile
 from pathlib import Path
 
 from ra_capnet_cli.console import import_tensorflow
-from ra_capnet_cli.serve import server_process
 
 SAMPLE = Path(__file__).with_name("geography")
 COMMAND = [sys.executable, "-m", "ra_capnet_cli"]
@@ -21,7 +20,6 @@ QUESTIONS = [
 
 
 def ask(address: str) -> None:
-    import_tensorflow()
     from ra_capnet_keras import Bag, Mention, predict
     from serving import Client
 
@@ -40,9 +38,12 @@ def main() -> None:
         result = json.loads(subprocess.run(run, check=True, stdout=subprocess.PIPE).stdout)
         print(f"\nPushed version {result['serving_version']}: test AUC {result['test']['auc']:.2f}")
 
-        with server_process(Path(result["serving_path"]).parent) as address:
-            print(f"Asking the server at {address} over gRPC\n")
-            ask(address)
+        import_tensorflow()
+        from serving.process import server_process
+
+        with server_process(Path(result["serving_path"]).parent) as server:
+            print(f"Asking the server at {server.address} over gRPC\n")
+            ask(server.address)
 
 
 if __name__ == "__main__":

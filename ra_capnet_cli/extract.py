@@ -27,6 +27,11 @@ def add_to(commands: Commands) -> None:
     scorer.add_argument("--model", type=Path, metavar="DIR", help="a trained folder or a version")
     scorer.add_argument("--server", metavar="HOST:PORT", help="`ra-capnet serve` or TF Serving")
     add_model_name(parser)
+    for flag, text in {
+        "--tls-ca": "the PEM authority of the server's certificate; it turns TLS on",
+        "--tls-identity": "a PEM file with this client's certificate and key",
+    }.items():
+        add_path(parser, flag, "FILE", text, required=False)
     add_document_options(parser, required=("text",))
     add_path(parser, "--out", "PATH", "without it, standard output", required=False)
     parser.add_argument(
@@ -86,7 +91,8 @@ def _scorer(options: argparse.Namespace) -> Iterator["Explainer"]:
     from serving import Client, ServerError
 
     try:
-        with Client(options.server, name=options.name) as client:
-            yield client
+        tls = {"ca": options.tls_ca, "identity": options.tls_identity}
+        with Client(options.server, name=options.name, **tls) as client:
+            yield client.pinned()
     except ServerError as error:
         raise ConnectionError(error) from error

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from ra_capnet_keras import DEFAULT_NAME
 from ra_capnet_keras.presets import PRESETS
 
 if TYPE_CHECKING:
@@ -78,7 +79,9 @@ def document_options(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def add_model_name(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--name", default="ra_capnet", help="the served model's name (%(default)s)")
+    parser.add_argument(
+        "--name", default=DEFAULT_NAME, help="the served model's name (%(default)s)"
+    )
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

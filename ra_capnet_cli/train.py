@@ -22,6 +22,7 @@ def add_to(commands: Commands) -> None:
         help="validation records; without them, pairs are held out",
     )
     add_path(parser, "--out", "DIR", "the model folder to make")
+    add_path(parser, "--warm-start", "DIR", "a model to start from", required=False)
     add_no_relation(parser)
     add_training_options(parser)
     parser.set_defaults(run=run)
@@ -39,5 +40,6 @@ def run(options: argparse.Namespace) -> None:
         config=config,
         vectors=options.vectors,
         no_relation=options.no_relation,
+        warm_start=options.warm_start,
     )
     print(f"Wrote {options.out}: validation AUC {max(model.card.validation_aucs):.4f}")

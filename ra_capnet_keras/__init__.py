@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from ra_capnet_keras.supervision.distant import label
     from ra_capnet_keras.training.run import train
 
+DEFAULT_NAME = "ra_capnet"
+"""What a pipeline, a server and a client call the model unless told otherwise."""
+
 __all__ = [
     "Bag",
     "Config",

@@ -137,6 +137,8 @@ class TrainingConfig(_Section):
     """Unset: `min_epochs`, or as many up to 100 as a small data set needs for 2,000 steps."""
     min_epochs: PositiveInt = 12
     """The number of epochs on a large data set, unless `epochs` is set."""
+    max_steps: PositiveInt | None = None
+    """Training ends after this many batches; the rate's schedule is fitted to them."""
     patience: PositiveInt | None = None
     """Stop after this many epochs below the best validation AUC. Unset: a third, at least 3."""
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
@@ -176,10 +178,24 @@ class TrainingConfig(_Section):
 
 
 class GateConfig(_Section):
+    min_volume: Annotated[float, Field(ge=0, le=1)] = 0.5
+    """Training needs this share of the served version's pairs, and of its facts."""
+    max_label_shift: NonNegativeFloat = 0.2
+    """The share of the facts that may move to other relations, beyond what chance moves."""
+    max_density_change: Annotated[float, Field(ge=1)] = 2.0
+    """The number of facts a pair may grow, or shrink, by this factor."""
     min_auc_over_guessing: float = 0.05
     """Validation AUC must be this far above that of guessing from label frequencies."""
-    max_auc_drop: NonNegativeFloat = 0.0
-    """Validation AUC may be at most this far below that of the version being served."""
+    max_auc_drop: NonNegativeFloat = 0.04
+    """The candidate must be shown to be at most this far below a baseline in AUC."""
+    max_f1_drop: NonNegativeFloat = 0.06
+    """The same for F1 at the models' own thresholds."""
+    max_relation_drop: NonNegativeFloat = 0.25
+    """The same for the AUC of each relation that has enough facts."""
+    min_relation_facts: PositiveInt = 50
+    """The validation facts that a relation needs to be judged by itself."""
+    confidence: Annotated[float, Field(ge=0.5, le=0.99)] = 0.95
+    """The share of the resamples in which a drop must be within its limit."""
 
 
 class Config(_Section):

@@ -31,6 +31,11 @@ class Scorer(Protocol):
     def score(self, mentions: Sequence[Mention]) -> MentionScores: ...
 
 
+def pinned(scorer: Scorer) -> Scorer:
+    """For a job of many calls: a server may get a new version meanwhile."""
+    return scorer.pinned() if hasattr(scorer, "pinned") else scorer
+
+
 class Explainer(Scorer, Protocol):
     def explain(self, mention: Mention) -> Explanation: ...
 

@@ -1,6 +1,7 @@
 """A client for TF Serving's gRPC protocol, and an embedded server that speaks it."""
 
-from serving.client import Client, ServerError
-from serving.server import Server
+from serving.client import Client
+from serving.protocol import ServerError
+from serving.server import Server, Tls
 
-__all__ = ["Client", "Server", "ServerError"]
+__all__ = ["Client", "Server", "ServerError", "Tls"]

@@ -1,7 +1,6 @@
 """A SavedModel in a Session, the runtime that TF Serving uses."""
 
-import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +8,9 @@ import tensorflow as tf
 from tensorflow.python.framework import op_def_registry
 from tensorflow.python.saved_model.loader_impl import SavedModelLoader
 
-from ra_capnet_keras.extras import MissingExtraError, import_pretrained
-
-logger = logging.getLogger(__name__)
+from ra_capnet_keras.extras import import_pretrained
+from serving.protocol import DEFAULT_SIGNATURE
+from serving.warmup import warmup_requests
 
 
 class SessionModel:
@@ -23,39 +22,23 @@ class SessionModel:
         if not all(op_def_registry.get(op.name) for op in graph.meta_info_def.stripped_op_list.op):
             # A pretrained encoder's tokenizer. TF Serving has these ops built in.
             import_pretrained("tensorflow_text")
-        meta_graph = loader.load(self._session, [tf.saved_model.SERVING])
-        self.signatures = {
-            name: signature
-            for name, signature in meta_graph.signature_def.items()
-            if not name.startswith("__")
-        }
+        self.signatures = dict(loader.load(self._session, [tf.saved_model.SERVING]).signature_def)
 
     def run(
-        self, signature: str, inputs: Mapping[str, np.ndarray], outputs: Iterable[str] = ()
+        self, signature: str, inputs: Mapping[str, np.ndarray], seconds: float | None = None
     ) -> dict[str, np.ndarray]:
-        """The signature's chosen `outputs`, or all of them."""
         tensors = self.signatures[signature]
+        limit = tf.compat.v1.RunOptions(timeout_in_ms=int(seconds * 1000) + 1) if seconds else None
         return self._session.run(
-            {name: tensors.outputs[name].name for name in outputs or tensors.outputs},
+            {name: tensor.name for name, tensor in tensors.outputs.items()},
             {tensors.inputs[name].name: value for name, value in inputs.items()},
+            limit,
         )
 
-
-def list_versions(models: Path) -> dict[int, Path]:
-    """The numbered folders, the highest first."""
-    folders = [path for path in models.glob("*") if path.name.isdecimal() and path.is_dir()]
-    return dict(sorted(((int(path.name), path) for path in folders), reverse=True))
-
-
-def load_highest_version(models: Path) -> tuple[int, SessionModel] | None:
-    """The highest version that loads: the one being served."""
-    for version, folder in list_versions(models).items():
-        try:
-            return version, SessionModel(folder)
-        except MissingExtraError:
-            # The version is sound, so an older one must not stand in for it.
-            raise
-        except (OSError, RuntimeError, ValueError, tf.errors.OpError) as error:
-            cause = str(error).strip().splitlines()[0]
-            logger.warning("Skipping %s, which does not load: %s", folder, cause)
-    return None
+    def warm_up(self, *, most: int | None = None) -> None:
+        """A signature's first call optimises its graph, and shows whether it works at all."""
+        for request in list(warmup_requests(self.folder))[:most]:
+            inputs = {name: tf.make_ndarray(tensor) for name, tensor in request.inputs.items()}
+            outputs = self.run(request.model_spec.signature_name or DEFAULT_SIGNATURE, inputs)
+            if not np.isfinite(outputs.get("scores", 0)).all():
+                raise ValueError("its scores are not numbers")

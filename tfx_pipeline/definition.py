@@ -4,45 +4,67 @@ import json
 from pathlib import Path
 from typing import Any
 
+import msgspec
+from ml_metadata.proto.metadata_store_pb2 import ConnectionConfig
 from tfx import v1 as tfx
 from tfx.dsl.placeholder import placeholder
 
 from ra_capnet_keras.digests import digest_files
+from ra_capnet_keras.export.card import ModelCard
 from tfx_pipeline.components import evaluator
+from tfx_pipeline.components.data_gate import DataGate
 from tfx_pipeline.components.example_gen import ExampleGen
 from tfx_pipeline.components.gate import Gate
+from tfx_pipeline.components.infra_validator import InfraValidator
 from tfx_pipeline.components.label import Label
 from tfx_pipeline.components.pusher import Pusher
 from tfx_pipeline.components.served_model import ServedModel
 from tfx_pipeline.components.word_vectors import WordVectors
+from tfx_pipeline.records import Release
 from tfx_pipeline.spec import PipelineSpec
 
 SCHEMA = Path(__file__).with_name("schema.pbtxt")
+# These depend on the serving folder, an operator or the machine, which are in no cache key.
+NEVER_CACHED = ("ServedModel", "DataGate", "InfraValidator", "Gate", "Pusher")
 # Beam's default runner would try to download a binary.
-_BEAM_OPTIONS = ["--runner=FnApiRunner", "--sdk_container_image=unused"]
+_LOCAL_BEAM = ["--runner=FnApiRunner", "--sdk_container_image=unused"]
 
 
-def build_pipeline(spec: PipelineSpec) -> tfx.dsl.Pipeline:
+def build_pipeline(spec: PipelineSpec, run_id: str, ancestor: int | None) -> tfx.dsl.Pipeline:
     """Each step gets only the settings that it reads, so that a change reruns as little as it can.
 
-    The code's digest is in ExampleGen's cache key; every later step depends on ExampleGen.
+    `ancestor` is the version to start training from.
     """
+    served = ServedModel(serving_dir=str(spec.root.serving))
+    reading, examples, data_gate = _read_and_check(spec, served)
+    training = _train(spec, examples, reading["schema"], ancestor)
+    training["vectors"].add_upstream_node(data_gate)
+    release = Release(run=run_id, recipe=spec.recipe, ancestor=ancestor)
+    pushing = _judge_and_push(spec, examples, training["trainer"], served, data_gate, release)
+    has_runner = any(option.startswith("--runner") for option in spec.beam_options)
+    return tfx.dsl.Pipeline(
+        pipeline_name=spec.root.name,
+        pipeline_root=str(spec.root.artifacts),
+        components=[served, *reading.values(), data_gate, *training.values(), *pushing],
+        # Each step connects by itself, so that no password is compiled in.
+        metadata_connection_config=ConnectionConfig(fake_database={}),
+        beam_pipeline_args=[*([] if has_runner else _LOCAL_BEAM), *spec.beam_options],
+        enable_cache=True,
+    )
+
+
+def _read_and_check(spec: PipelineSpec, served: Any) -> tuple[dict[str, Any], Any, Any]:
+    # Every later step depends on ExampleGen, and so on the code's digest.
     cache_key = f"data {spec.data_digest}, code {spec.code_digest}"
-    labellers = []
+    steps = {}
     if spec.labelling:
-        labellers.append(
-            Label(
-                labelling=spec.labelling.to_json(),
-                held_out_share=spec.held_out_share,
-                cache_key=cache_key,
-            )
-        )
+        steps["label"] = Label(labelling=spec.labelling.to_json(), cache_key=cache_key)
     example_gen = ExampleGen(
         files=json.dumps(spec.files, default=str),
         held_out_share=spec.held_out_share,
         no_relation=json.dumps(spec.no_relation),
         cache_key=cache_key,
-        **(labellers[0].outputs if labellers else {}),
+        **(steps["label"].outputs if steps else {}),
     )
     examples = example_gen.outputs["examples"]
     statistics = tfx.components.StatisticsGen(examples=examples)
@@ -52,18 +74,31 @@ def build_pipeline(spec: PipelineSpec) -> tfx.dsl.Pipeline:
     validator = tfx.components.ExampleValidator(
         statistics=statistics.outputs["statistics"], schema=schema.outputs["schema"]
     )
+    gate = DataGate(
+        anomalies=validator.outputs["anomalies"],
+        census=example_gen.outputs["census"],
+        served=served.outputs["model"],
+        config=spec.config.gate.model_dump_json(),
+        state_dir=str(spec.root.state),
+    )
+    steps.update(examples=example_gen, statistics=statistics, schema=schema, validator=validator)
+    return steps, examples, gate
 
+
+def _train(spec: PipelineSpec, examples: Any, schema: Any, ancestor: int | None) -> dict[str, Any]:
     for_vectors: dict[str, Any] = {
         "features": True,
         "vectors": True,
-        "model": {"entity_types", "pretrained"},
+        "model": True if ancestor else {"entity_types", "pretrained"},
         "training": {"seed"},
     }
+    start = spec.root.version(ancestor) if ancestor else None
     vectors = WordVectors(
         examples=examples,
         config=spec.config.model_dump_json(include=for_vectors),
         vectors_file=str(spec.vectors or ""),
-        cache_key=f"vectors {spec.vectors_digest}",
+        ancestor=str(start or ""),
+        cache_key=f"vectors {spec.vectors_digest}, from {start and ModelCard.load(start).model_id}",
     )
     transform = tfx.components.Transform(
         examples=examples,
@@ -84,48 +119,46 @@ def build_pipeline(spec: PipelineSpec) -> tfx.dsl.Pipeline:
         trainer,
         vectors,
         config=spec.config.model_dump_json(exclude={"gate"}),
-        work_area=str(spec.root / "training"),
+        work_area=str(spec.root.training),
     )
-    model = trainer.outputs["model"]
+    return {"vectors": vectors, "transform": transform, "trainer": trainer}
 
-    def evaluate(split: str, **baseline: Any) -> tfx.components.Evaluator:
+
+def _judge_and_push(
+    spec: PipelineSpec, examples: Any, trainer: Any, served: Any, data_gate: Any, release: Release
+) -> list[Any]:
+    model, baseline = trainer.outputs["model"], served.outputs["model"]
+
+    def evaluate(split: str, **options: Any) -> tfx.components.Evaluator:
         return tfx.components.Evaluator(
             examples=examples,
             model=model,
             example_splits=[split],
-            eval_config=evaluator.eval_config(for_gate=split == "val"),
             module_path=evaluator.__name__,
-            **baseline,
+            **options,
         )
 
-    served = ServedModel(serving_dir=str(spec.serving_dir))
-    served.add_upstream_node(trainer)
-    validation = evaluate("val", baseline_model=served.outputs["model"])
-    tests = [evaluate("test").with_id("TestEvaluator")] if "test" in spec.files else []
+    gated = evaluator.eval_config(spec.config.gate)
+    validation = evaluate("val", eval_config=gated, baseline_model=baseline)
+    tests = []
+    if "test" in spec.files:
+        tests.append(evaluate("test", eval_config=evaluator.eval_config()).with_id("TestEvaluator"))
+    infra = InfraValidator(
+        model=model, model_run=trainer.outputs["model_run"], examples=examples, served=baseline
+    )
     gate = Gate(
-        anomalies=validator.outputs["anomalies"],
+        data_verdict=data_gate.outputs["verdict"],
         evaluation=validation.outputs["evaluation"],
+        infra_blessing=infra.outputs["blessing"],
         model=model,
-        served=served.outputs["model"],
-        config=spec.config.gate.model_dump_json(),
+        served=baseline,
+        release=msgspec.json.encode(release).decode(),
+        **({"test": tests[0].outputs["evaluation"]} if tests else {}),
     )
     pusher = Pusher(
-        model=model, blessing=gate.outputs["blessing"], serving_dir=spec.serving_dir, root=spec.root
+        blessing=gate.outputs["blessing"], infra_blessing=infra.outputs["blessing"], root=spec.root
     )
-    # The push comes last, so that a run which fails has pushed nothing.
-    pusher.add_upstream_nodes(tests)
-
-    steps = [*labellers, example_gen, statistics, schema, validator, vectors, transform, trainer]
-    return tfx.dsl.Pipeline(
-        pipeline_name=spec.name,
-        pipeline_root=str(spec.root / "artifacts" / spec.name),
-        components=[*steps, served, validation, *tests, gate, pusher],
-        metadata_connection_config=tfx.orchestration.metadata.sqlite_metadata_connection_config(
-            str(spec.root / "metadata.sqlite")
-        ),
-        beam_pipeline_args=_BEAM_OPTIONS,
-        enable_cache=True,
-    )
+    return [validation, *tests, infra, gate, pusher]
 
 
 def _give_vocabulary(step: Any, vectors: Any, **settings: str) -> None:

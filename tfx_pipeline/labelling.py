@@ -2,14 +2,21 @@
 
 import importlib.metadata
 from collections import Counter, deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Self
 
 import msgspec
 
+from ra_capnet_keras.data.days import last_days
 from ra_capnet_keras.digests import digest, digest_files
-from ra_capnet_keras.extraction.documents import distinct_documents, document_files
+from ra_capnet_keras.extraction.documents import (
+    Document,
+    distinct_documents,
+    document_files,
+    holds_documents,
+    read_documents,
+)
 from ra_capnet_keras.extraction.tagging import DEFAULT_NER, is_installed, model_folder
 from ra_capnet_keras.knowledge.corrections import Corrections
 from ra_capnet_keras.knowledge.entity_types import TypeMap
@@ -18,13 +25,15 @@ from ra_capnet_keras.supervision.distant import usable_ner
 
 
 class Labelling(msgspec.Struct, frozen=True):
-    """The arguments of `label`."""
+    """What `label` is given."""
 
     documents: str
     kb: str
     corrections: list[str]
     ner: str | None
     types: dict[str, str]
+    days: list[str]
+    """The folders of `documents` to read; if there are none, all of it."""
 
     @classmethod
     def check(
@@ -32,25 +41,39 @@ class Labelling(msgspec.Struct, frozen=True):
         text: str | Path,
         kb: str | Path,
         *,
+        window: int | None = None,
         corrections: str | Path | Iterable[str | Path] = (),
         ner: str | Path | None = DEFAULT_NER,
         types: Mapping[str, str] | None = None,
     ) -> Self:
         TypeMap(types)
         reviewed = Corrections(corrections, read_knowledge_base(kb))
-        deque(distinct_documents(text, Counter()), maxlen=0)
+        text = Path(text).absolute()
+        days = [] if window is None else last_days(text, window, holds_documents)
         model = str(ner) if usable_ner(ner) else None
-        return cls(
-            documents=str(Path(text).absolute()),
+        labelling = cls(
+            documents=str(text),
             kb=str(Path(kb).absolute()),
             corrections=[str(path.absolute()) for path in reviewed.files],
             ner=model if model is None or is_installed(model) else str(model_folder(model)),
             types=dict(types or {}),
+            days=list(map(str, days)),
         )
+        deque(distinct_documents(labelling.read(), Counter()), maxlen=0)
+        return labelling
+
+    def read(self) -> Iterator[Document]:
+        if not self.days:
+            yield from read_documents(self.documents)
+        for day in map(Path, self.days):
+            # Each day's ids may start anew.
+            for document in read_documents(day):
+                yield msgspec.structs.replace(document, id=f"{day.name}/{document.id}")
 
     def digest(self) -> str:
         """Of all that the labels depend on, but this project's code."""
-        documents = document_files(Path(self.documents))
+        folders = map(Path, self.days or [self.documents])
+        documents = [path for folder in folders for path in document_files(folder)]
         model = sorted(model_folder(self.ner).rglob("*")) if self.ner else []
         ner = [path for path in model if path.is_file()]
         version = importlib.metadata.version("spacy")

@@ -1,35 +1,43 @@
 """What a run is asked to do. Importing this does not import TFX, so bad input fails quickly."""
 
-import re
-from collections.abc import Collection, Iterator, Mapping
+import importlib.metadata
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-import ra_capnet_keras
+from ra_capnet_keras import DEFAULT_NAME
 from ra_capnet_keras.config import Config
+from ra_capnet_keras.data.days import day_folders, last_days
 from ra_capnet_keras.data.files import require_apart
-from ra_capnet_keras.data.folders import find_splits
+from ra_capnet_keras.data.folders import data_files, find_splits
 from ra_capnet_keras.data.reading import read_records
 from ra_capnet_keras.data.records import Record
 from ra_capnet_keras.data.splits import check_splits, is_held_out
-from ra_capnet_keras.digests import digest_files, encoder_files
+from ra_capnet_keras.digests import digest, digest_files, encoder_files
 from ra_capnet_keras.errors import InputError
 from tfx_pipeline.labelling import Labelling
+from tfx_pipeline.root import Root
+
+_PACKAGES = ("ra_capnet_keras", "serving", "tfx_pipeline")
+_LIBRARIES = ("tensorflow", "keras", "gensim")
 
 
 @dataclass(frozen=True)
 class PipelineSpec:
     """Make one with `check`. The digests go into TFX's cache keys, which see no file's content."""
 
-    name: str
-    root: Path
+    root: Root
     config: Config
     files: dict[str, list[Path]]
     """By split; empty if the data is labelled from documents."""
     labelling: Labelling | None
     no_relation: tuple[str, ...]
     vectors: Path | None
+    warm_start: bool
+    metadata: str | None
+    beam_options: tuple[str, ...]
     data_digest: str
     vectors_digest: str
     code_digest: str
@@ -42,8 +50,12 @@ class PipelineSpec:
         root: str | Path,
         config: Config | None = None,
         vectors: str | Path | None = None,
-        name: str = "ra_capnet",
+        name: str = DEFAULT_NAME,
         no_relation: Collection[str] = (),
+        window: int | None = None,
+        warm_start: bool = False,
+        metadata: str | None = None,
+        beam_options: Sequence[str] = (),
         text: str | Path | None = None,
         kb: str | Path | None = None,
         **labelling_options: Any,
@@ -52,64 +64,86 @@ class PipelineSpec:
 
         It takes either labelled `data`, or `text` and a `kb`, with the options of `label`.
         """
-        from_documents = text and kb and not data
-        if not from_documents and (not data or text or kb or any(labelling_options.values())):
-            raise InputError("give either labelled --data, or --text and --kb with their options")
-        if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", name, re.ASCII):
-            raise InputError(f"the name {name!r} may hold only letters, digits, '_', '-' and '.'")
-        root = Path(root).resolve()
-        if re.search(r"[*?\[\\]", root.as_posix()):
-            raise InputError(f"{root}: TFX would read *, ?, [ or \\ in a root's path as a pattern")
+        check_sources(data, text, kb, *labelling_options.values())
+        place = Root.at(root, name)
         config = config or Config()
         config.check_vectors(vectors)
-        files = find_splits(Path(data).resolve()) if data else {}
+        files = _find_files(Path(data).resolve(), window) if data else {}
         labelling = None
         if text and kb:
-            require_apart(root, Path(text))
-            labelling = Labelling.check(text, kb, **labelling_options)
+            require_apart(place.path, Path(text))
+            labelling = Labelling.check(text, kb, window=window, **labelling_options)
         vectors = Path(vectors).resolve() if vectors else None
-        packages = Path(ra_capnet_keras.__file__).parent, Path(__file__).parent
-        code = sorted(path for folder in packages for path in folder.rglob("*.py"))
         spec = cls(
-            name=name,
-            root=root,
+            root=place,
             config=config,
             files=files,
             labelling=labelling,
             no_relation=tuple(no_relation),
             vectors=vectors,
+            warm_start=warm_start,
+            metadata=metadata,
+            beam_options=tuple(beam_options),
             data_digest=labelling.digest()
             if labelling
             else digest_files(path for paths in files.values() for path in paths),
             vectors_digest=digest_files(encoder_files(config, vectors)),
-            code_digest=digest_files(code),
+            code_digest=code_digest(),
         )
         if files:
-            check_records(files, spec.held_out_share, spec.no_relation)
+            spec._check_records()
         return spec
-
-    @property
-    def serving_dir(self) -> Path:
-        return self.root / "serving" / self.name
 
     @property
     def held_out_share(self) -> float:
         """The share of the training files' pairs that become `val`."""
         return 0.0 if "val" in self.files else self.config.training.validation_share
 
+    @property
+    def recipe(self) -> str:
+        """A digest of all that the model depends on, but a warm start."""
+        settings = self.config.model_dump_json(exclude={"gate"}), self.no_relation, self.labelling
+        digests = self.data_digest, self.vectors_digest, self.code_digest
+        return digest(repr((self.files, settings, digests)).encode())
 
-def check_records(
-    files: Mapping[str, list[Path]], held_out_share: float, no_relation: Collection[str] = ()
-) -> None:
-    relations: dict[str, set[str]] = {"train": set(), "val": set(), "test": set()}
-    for given, paths in files.items():
-        for path in paths:
-            for split, record in read_split(given, path, held_out_share, no_relation):
-                if record.relation is not None:
-                    relations[split].add(record.relation)
-    check_splits(relations["train"], relations["val"])
-    if "test" in files and not relations["test"]:
-        raise InputError(f"{files['test'][0]}: holds no relation other than NA")
+    def _check_records(self) -> None:
+        relations: dict[str, set[str]] = defaultdict(set)
+        for given, paths in self.files.items():
+            for path in paths:
+                for split, record in read_split(given, path, self.held_out_share, self.no_relation):
+                    if record.relation is not None:
+                        relations[split].add(record.relation)
+        # Beside a served version, too few facts are for DataGate to refuse.
+        if not any(self.root.serving.glob("*")):
+            check_splits(relations["train"], relations["val"])
+        if "test" in self.files and not relations["test"]:
+            raise InputError(f"{self.files['test'][0]}: holds no relation other than NA")
+
+
+def check_sources(data: object, text: object, kb: object, *labelling_options: object) -> None:
+    from_documents = text and kb and not data
+    if not from_documents and (not data or text or kb or any(labelling_options)):
+        raise InputError("give either labelled --data, or --text and --kb with their options")
+
+
+def code_digest() -> str:
+    packages = (Path(__file__).parents[1] / name for name in _PACKAGES)
+    code = digest_files(sorted(path for folder in packages for path in folder.rglob("*.py")))
+    return digest(repr([code, *map(importlib.metadata.version, _LIBRARIES)]).encode())
+
+
+def _find_files(data: Path, window: int | None) -> dict[str, list[Path]]:
+    if window is None and not (day_folders(data) and not data_files(data)):
+        return find_splits(data)
+
+    def has_records(day: Path) -> bool:
+        return any(next(read_records(path, labelled=False), None) for path in data_files(day))
+
+    files: dict[str, list[Path]] = defaultdict(list)
+    for day in last_days(data, window, has_records):
+        for split, paths in find_splits(day).items():
+            files[split] += paths
+    return dict(files)
 
 
 def read_split(

@@ -30,12 +30,11 @@ def find_splits(folder: Path) -> dict[str, list[Path]]:
         raise InputError(f"{folder}: not a folder")
     splits: dict[str, list[Path]] = {}
     others = []
-    for path in sorted(folder.iterdir()):
-        if path.is_file() and _DATA_FILE.fullmatch(path.name.lower()):
-            if split := _SPLIT_OF.get(_words(path)[-1]):
-                splits.setdefault(split, []).append(path)
-            else:
-                others.append(path)
+    for path in data_files(folder):
+        if split := _SPLIT_OF.get(_words(path)[-1]):
+            splits.setdefault(split, []).append(path)
+        else:
+            others.append(path)
     if "train" not in splits:
         for path in others:
             if split := _SPLIT_OF.get(_words(path)[0]):
@@ -51,6 +50,11 @@ def find_splits(folder: Path) -> dict[str, list[Path]]:
         names = ", ".join(path.name for path in others)
         logger.warning("Reading only train.*, val.* and test.* in %s, not %s", folder, names)
     return splits
+
+
+def data_files(folder: Path) -> list[Path]:
+    paths = sorted(folder.iterdir())
+    return [path for path in paths if path.is_file() and _DATA_FILE.fullmatch(path.name.lower())]
 
 
 def files_in(source: Path, suffixes: Collection[str]) -> list[Path]:

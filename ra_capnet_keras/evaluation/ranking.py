@@ -82,7 +82,8 @@ class Gold:
         pairs = np.array([stable_hash(*pair) for pair in self.pairs], np.int64)
         relations = np.array([stable_hash(relation) for relation in self.relations], np.int64)
         # The product wraps around, which shuffles the pairs differently for each relation.
-        return pairs[:, None] * (relations | 1)
+        hashes = pairs[:, None] * (relations | 1)
+        return ((hashes >> 33) + 2**30).astype(np.uint32) << 1
 
     def subset(self, rows: Sequence[int] | np.ndarray) -> Self:
         pairs, labels = [self.pairs[row] for row in rows], [self.labels[row] for row in rows]
@@ -98,5 +99,18 @@ class Gold:
 
 
 def _rank(scores: np.ndarray, correct: np.ndarray, ties: np.ndarray, facts: int) -> Ranking:
-    order = np.lexsort((ties, -scores))
-    return Ranking(scores[order], correct[order], facts)
+    """Sorts one integer a candidate: its score, 31 bits of its hash, and whether it is correct.
+
+    That is many times faster than sorting indices, which counts at hundreds of relations.
+    """
+    keys = _ordered_bits(np.float32(0) - scores.astype(np.float32)).astype(np.int64) << 32
+    keys |= ties | correct
+    keys.sort()
+    ranked = np.float32(0) - _ordered_bits((keys >> 32).astype(np.int32)).view(np.float32)
+    return Ranking(ranked, (keys & 1).astype(bool), facts)
+
+
+def _ordered_bits(values: np.ndarray) -> np.ndarray:
+    """From floats to integers in the same order, or back."""
+    bits = values.view(np.int32)
+    return bits ^ ((bits >> 31) & 0x7FFFFFFF)

@@ -44,6 +44,10 @@ class ModelCard(_Versioned, frozen=True):
     """0 if it was not recorded."""
     validation_sources: dict[str, int] = {}
     """How many validation pairs had "given", "distant" and "reviewed" labels, if recorded."""
+    training_pairs: int = 0
+    """0 if it was not recorded."""
+    warm_start: str | None = None
+    """The `model_id` of the model whose weights this one started from."""
 
     def threshold_array(self) -> np.ndarray:
         return np.array([self.thresholds[relation] for relation in self.relations])

@@ -102,8 +102,7 @@ def load_model(folder: str | Path) -> TrainedModel:
     """Opens a folder that `train` wrote, or a version that the pipeline pushed."""
     folder = Path(folder)
     card = ModelCard.load(folder)
-    implied = FORMAT_1_MODEL if card.format_version == 1 else {}
-    config = load_config(file=folder / _CONFIG, model=implied)
+    config = load_stored_config(folder)
     try:
         vocabulary = Vocabulary.load(folder)
         network = build_network(
@@ -116,6 +115,11 @@ def load_model(folder: str | Path) -> TrainedModel:
         cause = str(error).strip().splitlines()[0]
         raise InputError(f"{folder}: the model folder is damaged: {cause}") from error
     return TrainedModel(network=network, vocabulary=vocabulary, config=config, card=card)
+
+
+def load_stored_config(folder: Path) -> Config:
+    implied = FORMAT_1_MODEL if ModelCard.load(folder).format_version == 1 else {}
+    return load_config(file=folder / _CONFIG, model=implied)
 
 
 def load_trained_on(folder: Path) -> np.ndarray:

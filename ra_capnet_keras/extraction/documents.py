@@ -17,6 +17,7 @@ from ra_capnet_keras.errors import InputError
 _JSON = (".jsonl", ".ndjson", ".json")
 _TABLES = (".csv", ".tsv", ".xlsx")
 _PLAIN = (".txt", ".text", ".md", "")
+_SUFFIXES = _PLAIN + _JSON + _TABLES
 _COLUMNS = Columns({"text": "text body content", "id": "id docid documentid"}, required=("text",))
 
 
@@ -59,8 +60,13 @@ class _Line(msgspec.Struct, gc=False):
 Documents = str | Path | Iterable[Document]
 
 
+def holds_documents(source: Path) -> bool:
+    files = files_in(source, _SUFFIXES)
+    return any(each.text.strip() for path in files for each in _read_file(path, path.name))
+
+
 def document_files(source: Path) -> list[Path]:
-    files = files_in(source, _PLAIN + _JSON + _TABLES)
+    files = files_in(source, _SUFFIXES)
     if not files:
         raise InputError(f"{source}: holds no documents")
     return files

@@ -1,5 +1,6 @@
 """Documents in, facts out."""
 
+import copy
 import itertools
 import logging
 from collections import Counter
@@ -19,7 +20,7 @@ from ra_capnet_keras.extraction.facts import Evidence, Fact
 from ra_capnet_keras.extraction.gathering import Gathered, Place, Scored, gather, pool_past_chance
 from ra_capnet_keras.extraction.precision import threshold_for
 from ra_capnet_keras.extraction.tagging import DEFAULT_NER, Ner, Tagger, as_tagger
-from ra_capnet_keras.inference import Scorer
+from ra_capnet_keras.inference import Scorer, pinned
 from ra_capnet_keras.knowledge.base import KnowledgeBase
 from ra_capnet_keras.knowledge.corrections import Corrections
 from ra_capnet_keras.knowledge.entity_types import TypeFilter, TypeMap
@@ -71,21 +72,33 @@ class Extractor:
         if evidence < 1:
             raise InputError(f"a fact needs at least 1 piece of evidence, got {evidence}")
         self.scorer = scorer
-        self.card = scorer.score([]).card
-        self.thresholds = self.card.threshold_array()
-        if min_precision is not None:
-            self.thresholds[:], description = threshold_for(self.card, min_precision)
-            logger.info("%s", description)
+        self.min_precision = min_precision
+        self.types = TypeMap(types)
+        self._adopt(scorer.score([]).card)
         self.knowledge = as_knowledge_base(kb)
         self.corrections = Corrections(corrections, self.knowledge)
         self.tagger = as_tagger(ner)
-        self.types = TypeMap(types)
         self.evidence = evidence
-        self._takes = TypeFilter(self.card.type_pairs, self.types)
-        self._model_types = _model_types(self.card, self.types)
+
+    def _adopt(self, card: ModelCard) -> None:
+        self.card = card
+        self.thresholds = card.threshold_array()
+        if self.min_precision is not None:
+            self.thresholds[:], description = threshold_for(card, self.min_precision)
+            logger.info("%s", description)
+        self._takes = TypeFilter(card.type_pairs, self.types)
+        self._model_types = _model_types(card, self.types)
 
     def __call__(self, documents: Documents, *, tagger: Tagger | None = None) -> Extraction:
-        """`tagger` takes the NER's place for this call."""
+        """`tagger` takes the NER's place for this call, which one version of the model answers."""
+        scorer = pinned(self.scorer)
+        if scorer is not self.scorer and (card := scorer.score([]).card) != self.card:
+            self._adopt(card)
+        job = copy.copy(self)
+        job.scorer = scorer
+        return job._extract(documents, tagger)
+
+    def _extract(self, documents: Documents, tagger: Tagger | None) -> Extraction:
         corpus = Corpus(self.knowledge, tagger or self.tagger, self.types)
         promising, mentions = [], 0
         with Spool[Scored]() as spool:

@@ -5,6 +5,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -24,10 +25,22 @@ _MENTIONS_A_CALL = 8192
 _DEVIATION = 0.5
 
 
+class Learned(NamedTuple):
+    words: list[str]
+    matrix: np.ndarray
+    """A row for each word id."""
+
+
 def build_word_vectors(
-    bags: Iterable[Bag], config: Config, vectors_file: Path | None
+    bags: Iterable[Bag],
+    config: Config,
+    vectors_file: Path | None,
+    learned: Learned | None = None,
 ) -> tuple[list[str], np.ndarray]:
-    """The words, and a matrix with a row for each word id."""
+    """The words, and a matrix with a row for each word id.
+
+    With an earlier model's `learned` vectors no skip-gram runs, since its space would be another.
+    """
     counts: Counter[str] = Counter()
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", newline="\n") as corpus:
         for sentence in _distinct_sentences(bags, config.features):
@@ -35,11 +48,16 @@ def build_word_vectors(
             corpus.write(" ".join(sentence) + "\n")
         corpus.flush()
         lowered = dict(zip(counts, _lower_case(list(counts)), strict=True))
-        if vectors_file is None:
-            vectors = _train_skip_gram(Path(corpus.name), lowered, config)
+        wanted, first = {*lowered, *lowered.values()}, config.features.max_words
+        if vectors_file:
+            vectors = read_vectors(vectors_file, first=first, also=wanted)
         else:
-            wanted = {*lowered, *lowered.values()}
-            vectors = read_vectors(vectors_file, first=config.features.max_words, also=wanted)
+            vectors = {} if learned else _train_skip_gram(Path(corpus.name), lowered, config)
+    if learned:
+        if {len(vector) for vector in vectors.values()} - {learned.matrix.shape[1]}:
+            raise InputError(f"{vectors_file}: its vectors are not as wide as the warm start's")
+        rows = enumerate(zip(learned.words, learned.matrix[FIRST_ID:], strict=True))
+        vectors |= {word: row for rank, (word, row) in rows if rank < first or word in wanted}
 
     unknown: Counter[str] = Counter()
     for word, count in counts.items():
@@ -57,7 +75,7 @@ def build_word_vectors(
         # A joined entity starts from the mean of its words.
         if parts := [vectors[part] for part in word.split("_") if part in vectors]:
             added[row] = np.mean(parts, axis=0)
-    reserved = np.zeros((FIRST_ID, known.shape[1]))
+    reserved = learned.matrix[:FIRST_ID] if learned else np.zeros((FIRST_ID, known.shape[1]))
     return [*vectors, *frequent], np.concatenate([reserved, known, added], dtype=np.float32)
 
 

@@ -7,13 +7,14 @@ import keras
 import numpy as np
 
 from ra_capnet_keras.config import Config
-from ra_capnet_keras.export.trained_model import build_network
+from ra_capnet_keras.export.trained_model import build_network, load_model
 from ra_capnet_keras.features.sentences import warn_of_lost_middles
 from ra_capnet_keras.training.devices import training_scope
 from ra_capnet_keras.training.encoded_bags import EncodedBags
 from ra_capnet_keras.training.loop import History, fit
 from ra_capnet_keras.training.preparation import Preparation
 from ra_capnet_keras.training.stored_vectors import StoredVectors, store_vectors
+from ra_capnet_keras.training.warm_start import inherit
 
 logger = logging.getLogger(__name__)
 
@@ -56,6 +57,8 @@ def fit_network(
             embedding=stored,
         )
         network.word_embedding.set_weights(weights)
+        if preparation.ancestor:
+            inherit(network, relations, preparation.vocabulary, load_model(preparation.ancestor))
         history = fit(
             network,
             train,
@@ -63,6 +66,7 @@ def fit_network(
             relations=relations,
             config=config.training,
             work_dir=work_dir,
+            warm=bool(preparation.ancestor),
         )
     # The embedding is a model's first layer.
     return frozen + network.get_weights(), history

@@ -2,11 +2,13 @@
 
 import logging
 import math
+import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import tensorflow as tf
 from tqdm import tqdm
 
@@ -25,6 +27,7 @@ from ra_capnet_keras.training.weight_average import WeightAverage, assign
 
 LOGS = "logs"
 CHECKPOINT = "checkpoint.npz"
+_BY_MENTION = ("sentence_of", "spans", "types")
 
 logger = logging.getLogger(__name__)
 
@@ -40,10 +43,11 @@ class History(NamedTuple):
     """The validation ranking of the best epoch."""
 
 
-def count_epochs(data: EncodedBags, config: TrainingConfig) -> int:
+def count_epochs(data: EncodedBags, config: TrainingConfig, *, warm: bool = False) -> int:
     steps_an_epoch = math.ceil(bags_an_epoch(data, config) / config.batch_bags)
     for_the_steps = min(math.ceil(2000 / steps_an_epoch), 100)
-    return config.epochs or max(config.min_epochs, for_the_steps)
+    from_cold = max(config.min_epochs, for_the_steps)
+    return config.epochs or (math.ceil(from_cold / 2) if warm else from_cold)
 
 
 def learning_rate(config: TrainingConfig, progress: float) -> float:
@@ -63,6 +67,7 @@ def fit(
     relations: Sequence[str],
     config: TrainingConfig,
     work_dir: Path,
+    warm: bool = False,
 ) -> History:
     """Trains `model`, and leaves it with the weights of its best epoch by validation AUC.
 
@@ -72,9 +77,11 @@ def fit(
     variables = [*model.variables, *optimizer.variables]
     average = WeightAverage(model.trainable_weights, config.average_decay)
     train_step = make_train_step(model, optimizer, train.features, config)
-    validate = _make_validation(model, validation, relations)
+    score_validation = make_bag_scorer(model, validation)
+    gold = Gold(validation.pairs, validation.labels, relations)
     labels = Gold(train.pairs, train.labels, relations).matrix
-    epochs = count_epochs(train, config)
+    epochs = count_epochs(train, config, warm=warm)
+    max_steps = config.max_steps or sys.maxsize
     patience = config.patience or max(3, epochs // 3)
 
     state = Checkpoint(steps=0, aucs=[], variables=[], average=[], best_weights=[])
@@ -91,12 +98,17 @@ def fit(
         if state.aucs and max(state.aucs[-patience:]) < max(state.aucs):
             logger.info("Stopping early: validation AUC is below its best for %d epochs", patience)
             break
+        if state.steps >= max_steps:
+            break
         started = time.monotonic()
-        batches = plan_epoch(train, config, epoch)
+        batches = plan_epoch(train, config, epoch)[: max_steps - state.steps]
+        is_cut = state.steps + len(batches) == max_steps
         name = f"Epoch {epoch + 1}/{epochs}"
         total_loss = 0.0
         for index, batch in enumerate(tqdm(batches, name, leave=False, disable=None)):
-            rate = learning_rate(config, (epoch + (index + 0.5) / len(batches)) / epochs)
+            by_epochs = (epoch + (index + 0.5) / len(batches)) / epochs
+            by_steps = (state.steps + 0.5) / max_steps
+            rate = learning_rate(config, by_steps if is_cut else max(by_epochs, by_steps))
             loss = train_step(batch.mentions, batch.bag_sizes, labels[batch.bags], rate)
             total_loss += float(loss)
             state.steps += 1
@@ -107,7 +119,7 @@ def fit(
             )
 
         with average.applied():
-            ranking = validate()
+            ranking = gold.rank(score_validation())
             if ranking.auc >= max(state.aucs, default=0):
                 state.best_weights = model.get_weights()
         state.aucs.append(ranking.auc)
@@ -128,18 +140,20 @@ def fit(
     board.close()
 
     model.set_weights(state.best_weights)
-    return History(state.aucs, validate())
+    return History(state.aucs, gold.rank(score_validation()))
 
 
-def _make_validation(
-    model: RelationModel, data: EncodedBags, relations: Sequence[str]
-) -> Callable[[], Ranking]:
-    features = tf.nest.map_structure(tf.convert_to_tensor, data.features)
-    gold = Gold(data.pairs, data.labels, relations)
+def make_bag_scorer(
+    model: RelationModel, data: EncodedBags, bags: int | None = None
+) -> Callable[[], np.ndarray]:
+    """A function that scores the first `bags`, or all, with the weights of the moment."""
+    sizes = data.sizes[:bags]
+    first = {name: getattr(data.features, name)[: sizes.sum()] for name in _BY_MENTION}
+    features = tf.nest.map_structure(tf.convert_to_tensor, data.features._replace(**first))
 
     @tf.function(autograph=False)
     def score(features: Features, sizes: Tensor) -> Tensor:
         scores = score_in_chunks(model, features)["scores"]
         return model.pooling(scores, sizes)
 
-    return lambda: gold.rank(score(features, tf.constant(data.sizes)).numpy())
+    return lambda: score(features, tf.constant(sizes)).numpy()

@@ -31,6 +31,7 @@ def train(
     config: Config | None = None,
     vectors: str | Path | None = None,
     no_relation: Collection[str] = (),
+    warm_start: str | Path | None = None,
 ) -> TrainedModel:
     """Trains a model and writes its folder. After a kill, the same call resumes.
 
@@ -41,11 +42,14 @@ def train(
         config: the `default` preset unless given.
         vectors: a word2vec or GloVe file; without it, skip-gram vectors are trained on the text.
         no_relation: the files' labels that mean "no relation", in place of the usual ones.
+        warm_start: a model folder to start from; its words and relations need not be the same.
     """
     config = config or Config()
     require_vacant(Path(out))
     out = Path(out).resolve()
-    encoded = encode_splits(data, val, config=config, vectors=vectors, no_relation=no_relation)
+    encoded = encode_splits(
+        data, val, config=config, vectors=vectors, no_relation=no_relation, warm_start=warm_start
+    )
     work_area = out.with_name(f"{out.name}.partial")
     return train_on_features(*encoded, config=config, out=out, work_area=work_area)
 
@@ -57,6 +61,7 @@ def encode_splits(
     config: Config,
     vectors: str | Path | None,
     no_relation: Collection[str] = (),
+    warm_start: str | Path | None = None,
 ) -> tuple[Preparation, EncodedBags, EncodedBags]:
     """The vocabulary of the training bags, and both splits as its ids."""
     config.check_vectors(vectors)
@@ -70,7 +75,8 @@ def encode_splits(
     val_bags.sort()
     check_splits(*({r for bag in bags for r in bag.relations} for bags in (train_bags, val_bags)))
 
-    preparation = prepare(train_bags, config, Path(vectors) if vectors else None)
+    vectors_file, ancestor = (Path(path) if path else None for path in (vectors, warm_start))
+    preparation = prepare(train_bags, config, vectors_file, ancestor)
     featurizer = Featurizer(preparation.vocabulary, config.features)
     return preparation, encode_bags(train_bags, featurizer), encode_bags(val_bags, featurizer)
 
@@ -86,9 +92,9 @@ def train_on_features(
 ) -> TrainedModel:
     """The part of `train` that the pipeline's Trainer shares."""
     settings = config.model_dump_json(exclude={"gate"})
-    run_id = digest(
-        (settings + train.digest() + validation.digest()).encode(), *preparation.first_weights
-    )
+    ancestor = ModelCard.load(preparation.ancestor).model_id if preparation.ancestor else None
+    inputs = settings + train.digest() + validation.digest() + (ancestor or "")
+    run_id = digest(inputs.encode(), *preparation.first_weights)
     vocabulary, relations = preparation.vocabulary, sorted(train.facts)
     with own_work_dir(work_area, run_id) as work_dir:
         weights, (aucs, ranking) = fit_network(
@@ -114,6 +120,8 @@ def train_on_features(
             validation_aucs=aucs,
             validation_facts=ranking.facts,
             validation_sources=dict(sources),
+            training_pairs=len(train.pairs),
+            warm_start=ancestor,
         )
         model = TrainedModel(network=network, vocabulary=vocabulary, config=config, card=card)
         with atomic_folder(out, work_dir) as folder:

@@ -1,11 +1,14 @@
 """ExampleGen: data files in, one `tf.Example` a bag out."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import apache_beam as beam
+import msgspec
+from apache_beam.pvalue import TaggedOutput
 from tfx.components.example_gen.write_split import WriteSplit
 from tfx.dsl.component.experimental.annotations import (
     BeamComponentParameter,
@@ -19,16 +22,20 @@ from tfx.types import artifact_utils
 from tfx.types.standard_artifacts import Examples
 
 from ra_capnet_keras.data.bags import make_bag
+from ra_capnet_keras.data.records import Pair, Record
 from ra_capnet_keras.features.examples import bag_to_example
+from tfx_pipeline.components.census import DataCensus, WriteCensus, count_pair
 from tfx_pipeline.components.label import LabelledData, records_file
 from tfx_pipeline.spec import read_split
 
-_Key = tuple[str, str, str]
+_COUNTS = "counts"
+_DECODER = msgspec.msgpack.Decoder(tuple[str, Record])
 
 
 @component(use_beam=True)
 def ExampleGen(
     examples: OutputArtifact[Examples],
+    census: OutputArtifact[DataCensus],
     files: Parameter[str],
     held_out_share: Parameter[float],
     no_relation: Parameter[str],
@@ -43,25 +50,33 @@ def ExampleGen(
     splits = sorted({"val", *given})
     examples.split_names = artifact_utils.encode_split_names(splits)
     with beam_pipeline as pipeline:
-        by_split = (
+        outputs = (
             pipeline
             | beam.Create(reads)
             | beam.FlatMapTuple(_keyed_records)
             | beam.GroupByKey()
-            | beam.MapTuple(_serialized_bag).with_outputs(*splits)
+            | beam.FlatMapTuple(_bags_and_counts).with_outputs(*splits, _COUNTS)
         )
+        outputs[_COUNTS] | WriteCensus(census)
         for split in splits:
             folder = artifact_utils.get_split_uri([examples], split)
-            by_split[split] | split >> WriteSplit(folder, example_gen_pb2.FORMAT_TFRECORDS_GZIP)
+            outputs[split] | split >> WriteSplit(folder, example_gen_pb2.FORMAT_TFRECORDS_GZIP)
 
 
 def _keyed_records(
     given: str, path: str, held_out_share: float, no_relation: list[str]
-) -> Iterator[tuple[_Key, Any]]:
+) -> Iterator[tuple[Pair, bytes]]:
     for split, record in read_split(given, Path(path), held_out_share, no_relation):
-        yield (split, *record.pair), record
+        # Beam would pickle each record, which is several times slower.
+        yield record.pair, msgspec.msgpack.encode((split, record))
 
 
-def _serialized_bag(key: _Key, records: Iterable[Any]) -> Any:
-    example = bag_to_example(make_bag(key[1:], records))
-    return beam.pvalue.TaggedOutput(key[0], example.SerializeToString(deterministic=True))
+def _bags_and_counts(pair: Pair, packed: Iterable[bytes]) -> Iterator[Any]:
+    by_split = defaultdict(list)
+    for split, record in map(_DECODER.decode, packed):
+        by_split[split].append(record)
+    bags = {split: make_bag(pair, records) for split, records in by_split.items()}
+    for split, bag in bags.items():
+        yield TaggedOutput(split, bag_to_example(bag).SerializeToString(deterministic=True))
+    for key in count_pair(bags):
+        yield TaggedOutput(_COUNTS, key)

@@ -1,71 +1,49 @@
-"""Gate: turns the anomalies and the Evaluator's figures into a blessing and a verdict."""
+"""Gate: gathers every check into one verdict, and blesses the model if all passed."""
 
-import json
-from pathlib import Path
-from typing import Any
-
+import msgspec
 from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArtifact, Parameter
 from tfx.dsl.component.experimental.decorators import component
-from tfx.types import Artifact
-from tfx.types.standard_artifacts import ExampleAnomalies, Model, ModelBlessing, ModelEvaluation
+from tfx.types.standard_artifacts import InfraBlessing, Model, ModelBlessing, ModelEvaluation
 
-from ra_capnet_keras.config import GateConfig
-from ra_capnet_keras.evaluation import gates
-from ra_capnet_keras.export.card import ModelCard
-from tfx_pipeline.components.evaluator import BASELINE, CANDIDATE, read_figures
-from tfx_pipeline.components.served_model import model_folder
-
-_VERDICT = "verdict.json"
+from ra_capnet_keras.gates.quality import BASELINE, BEST, CANDIDATE
+from tfx_pipeline.components.data_gate import DataVerdict
+from tfx_pipeline.components.evaluator import read_judgement
+from tfx_pipeline.components.infra_validator import read_check
+from tfx_pipeline.components.served_model import is_served
+from tfx_pipeline.records import Release, Verdict
 
 
 @component
 def Gate(
-    anomalies: InputArtifact[ExampleAnomalies],
+    data_verdict: InputArtifact[DataVerdict],
     evaluation: InputArtifact[ModelEvaluation],
+    infra_blessing: InputArtifact[InfraBlessing],
     model: InputArtifact[Model],
     blessing: OutputArtifact[ModelBlessing],
-    config: Parameter[str],
+    release: Parameter[str],
     served: InputArtifact[Model] = None,
+    test: InputArtifact[ModelEvaluation] = None,
 ) -> None:
-    settings = GateConfig.model_validate_json(config)
-    figures = read_figures(evaluation.uri)
-    candidate = figures[CANDIDATE]
-    version = served.get_int_custom_property("version") if served else None
-    checks = [
-        _check_schema(anomalies),
-        gates.check_unseen_facts(int(candidate["facts"]), int(candidate["left_out"])),
-        gates.check_floor(candidate["auc"], candidate["guessing_auc"], settings),
-    ]
-    if version is not None:
-        served_auc = figures[BASELINE]["auc"]
-        checks.append(gates.check_no_regression(candidate["auc"], served_auc, version, settings))
-
-    if served and _model_id(model) == _model_id(served):
-        outcome = "unchanged"
-    else:
-        outcome = "blessed" if all(check.passed for check in checks) else "refused"
-    verdict = {
-        "outcome": outcome,
-        "baseline_version": version,
-        "checks": [check._asdict() for check in checks],
-        "validation": candidate,
-        "baseline_validation": figures.get(BASELINE),
-    }
-    Path(blessing.uri, _VERDICT).write_text(json.dumps(verdict, indent=2), encoding="utf-8")
-    blessing.set_int_custom_property("blessed", int(outcome == "blessed"))
-
-
-def read_verdict(blessing_uri: str) -> dict[str, Any]:
-    return json.loads(Path(blessing_uri, _VERDICT).read_text(encoding="utf-8"))
-
-
-def _check_schema(anomalies: Artifact) -> gates.Check:
-    # ExampleValidator only reports; it stops nothing by itself.
-    blessed = anomalies.get_json_value_custom_property("blessed")
-    bad = sorted(split for split, value in blessed.items() if not value)
-    detail = f"anomalies in {', '.join(bad)}; see {anomalies.uri}" if bad else "no anomalies"
-    return gates.Check("schema", not bad, detail)
-
-
-def _model_id(model: Artifact) -> str:
-    return ModelCard.load(model_folder(model)).model_id
+    """`release` is JSON: what was known of the version's record when the run was planned."""
+    data, judgement = Verdict.require(data_verdict.uri), read_judgement(evaluation)
+    checks = [*data.checks, *judgement.checks, read_check(infra_blessing)]
+    is_blessed = all(check.passed for check in checks) and not is_served(model, served)
+    best = served.get_int_custom_property("best_version") if served else None
+    leaders = {CANDIDATE: None, BASELINE: data.baseline_version, BEST: best}
+    Verdict(
+        "blessed" if is_blessed else "unchanged" if is_served(model, served) else "refused",
+        data.baseline_version,
+        checks,
+        best_version=best,
+        validation=judgement.figures[CANDIDATE],
+        baseline_validation=judgement.figures.get(BASELINE),
+        test=read_judgement(test).figures[CANDIDATE] if test else None,
+        profile=data.profile,
+        release=msgspec.structs.replace(
+            msgspec.json.decode(release, type=Release),
+            best=None if data.release.accepted else leaders[judgement.leader],
+            overlap=data.release.overlap,
+            accepted=data.release.accepted,
+        ),
+    ).save(blessing.uri)
+    blessing.set_int_custom_property("blessed", int(is_blessed))

@@ -1,9 +1,7 @@
 """Label: documents, a knowledge base and corrections in; labelled records out."""
 
-import json
 import logging
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from tfx.dsl.component.experimental.annotations import OutputArtifact, Parameter
@@ -11,9 +9,8 @@ from tfx.dsl.component.experimental.decorators import component
 from tfx.types import Artifact
 
 from ra_capnet_keras.supervision.distant import label
-from tfx_pipeline.spec import check_records
-
-_COVERAGE = "coverage.json"
+from tfx_pipeline.labelling import Labelling
+from tfx_pipeline.lineage import COVERAGE_FILE
 
 logger = logging.getLogger(__name__)
 
@@ -26,21 +23,14 @@ class LabelledData(Artifact):
 
 @component
 def Label(
-    labelled: OutputArtifact[LabelledData],
-    labelling: Parameter[str],
-    held_out_share: Parameter[float],
-    cache_key: Parameter[str],
+    labelled: OutputArtifact[LabelledData], labelling: Parameter[str], cache_key: Parameter[str]
 ) -> None:
-    """`labelling` is JSON: the arguments of `label`."""
-    coverage = label(**json.loads(labelling), out=records_file(labelled))
+    given = msgspec.json.decode(labelling, type=Labelling)
+    options = {name: getattr(given, name) for name in ("kb", "ner", "types", "corrections")}
+    coverage = label(given.read(), out=records_file(labelled), **options)
     logger.info("%s", coverage)
-    Path(labelled.uri, _COVERAGE).write_bytes(msgspec.json.encode(coverage))
-    check_records({"train": [records_file(labelled)]}, held_out_share)
+    Path(labelled.uri, COVERAGE_FILE).write_bytes(msgspec.json.encode(coverage))
 
 
 def records_file(labelled: Artifact) -> Path:
     return Path(labelled.uri, "records.jsonl.gz")
-
-
-def read_coverage(labelled: Artifact) -> dict[str, Any]:
-    return json.loads(Path(labelled.uri, _COVERAGE).read_bytes())

@@ -1,20 +1,17 @@
 """The Pusher, with a push that is atomic and numbers versions 1, 2, 3."""
 
 import json
-import shutil
 from pathlib import Path
 from typing import Any
 
-import filelock
 from tfx import components
 from tfx.components.pusher import executor
 from tfx.dsl.components.base.executor_spec import ExecutorClassSpec
 from tfx.types import Artifact
 
-from ra_capnet_keras.errors import InputError
-from ra_capnet_keras.export.atomic_folder import atomic_folder
-from serving.session_model import list_versions, load_highest_version
-from tfx_pipeline.components.gate import read_verdict
+from tfx_pipeline.records import Verdict
+from tfx_pipeline.releases import push
+from tfx_pipeline.root import Root
 
 
 class AtomicPushExecutor(executor.Executor):
@@ -27,38 +24,24 @@ class AtomicPushExecutor(executor.Executor):
         exec_properties: dict[str, Any],
     ) -> None:
         (pushed,) = output_dict["pushed_model"]
+        self._MarkNotPushed(pushed)
         if not self.CheckBlessing(input_dict):
-            self._MarkNotPushed(pushed)
             return
-        settings = json.loads(exec_properties["custom_config"])
-        folder = push(
-            Path(self.GetModelPath(input_dict)),
-            Path(settings["serving_dir"]),
-            baseline=read_verdict(input_dict["model_blessing"][0].uri)["baseline_version"],
-            root=Path(settings["root"]),
-        )
-        self._MarkPushed(pushed, pushed_destination=str(folder), pushed_version=folder.name)
+        root = Root.at(**json.loads(exec_properties["custom_config"]))
+        verdict = Verdict.require(input_dict["model_blessing"][0].uri)
+        model = Path(self.GetModelPath(input_dict))
+        outcome, version = push(root, model, verdict.release, baseline=verdict.baseline_version)
+        pushed.set_string_custom_property("outcome", outcome)
+        pushed.set_string_custom_property("serving_version", str(version or ""))
+        if outcome == "pushed" and version:
+            self._MarkPushed(pushed, str(root.version(version)), pushed_version=str(version))
 
 
-def Pusher(*, model: Any, blessing: Any, serving_dir: Path, root: Path) -> components.Pusher:
+def Pusher(*, blessing: Any, infra_blessing: Any, root: Root) -> components.Pusher:
+    """Without a `model`, it takes InfraValidator's copy, which has the warm-up requests."""
     return components.Pusher(
-        model=model,
         model_blessing=blessing,
-        custom_config={"serving_dir": str(serving_dir), "root": str(root)},
+        infra_blessing=infra_blessing,
+        custom_config={"path": str(root.path), "name": root.name},
         custom_executor_spec=ExecutorClassSpec(AtomicPushExecutor),
     )
-
-
-def push(model: Path, serving_dir: Path, *, baseline: int | None, root: Path) -> Path:
-    """Publishes `model` as the next version, if `baseline` is still the one being served."""
-    with filelock.FileLock(root / "push.lock"):
-        served, _ = load_highest_version(serving_dir) or (None, None)
-        if served != baseline:
-            raise InputError(
-                f"the served version changed from {baseline} to {served} during this run, so "
-                "nothing was pushed; run again to compare with it"
-            )
-        destination = serving_dir / str(max(list_versions(serving_dir), default=0) + 1)
-        with atomic_folder(destination, root / "staging") as staged:
-            shutil.copytree(model, staged, dirs_exist_ok=True)
-    return destination

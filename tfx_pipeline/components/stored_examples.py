@@ -3,6 +3,11 @@
 from collections.abc import Sequence
 
 import tensorflow as tf
+from tfx.types import Artifact, artifact_utils
+
+
+def read_split(examples: Artifact, split: str) -> list[bytes]:
+    return read_in_pair_order([f"{artifact_utils.get_split_uri([examples], split)}/*"])
 
 
 def read_in_pair_order(patterns: Sequence[str]) -> list[bytes]:

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArtifact, Parameter
 from tfx.dsl.component.experimental.decorators import component
-from tfx.types import Artifact, artifact_utils
+from tfx.types import Artifact
 from tfx.types.standard_artifacts import Examples
 
 from ra_capnet_keras.config import Config
 from ra_capnet_keras.features.examples import example_to_bag
 from ra_capnet_keras.training.preparation import prepare
-from tfx_pipeline.components.stored_examples import read_in_pair_order
+from tfx_pipeline.components.stored_examples import read_split
 
 
 class PreparedVocabulary(Artifact):
@@ -25,9 +25,9 @@ def WordVectors(
     vocabulary: OutputArtifact[PreparedVocabulary],
     config: Parameter[str],
     vectors_file: Parameter[str],
+    ancestor: Parameter[str],
     cache_key: Parameter[str],
 ) -> None:
-    stored = read_in_pair_order([f"{artifact_utils.get_split_uri([examples], 'train')}/*"])
-    vectors = Path(vectors_file) if vectors_file else None
-    preparation = prepare(map(example_to_bag, stored), Config.model_validate_json(config), vectors)
-    preparation.save(Path(vocabulary.uri))
+    bags = map(example_to_bag, read_split(examples, "train"))
+    paths = (Path(path) if path else None for path in (vectors_file, ancestor))
+    prepare(bags, Config.model_validate_json(config), *paths).save(Path(vocabulary.uri))

@@ -1,0 +1,41 @@
+"""Data that arrives as a folder a day."""
+
+import datetime
+import logging
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from ra_capnet_keras.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+
+def day_folders(folder: Path) -> list[Path]:
+    """Those named YYYY-MM-DD, the oldest first."""
+    dated = (path for path in folder.glob("*") if re.fullmatch(r"\d+-\d+-\d+", path.name))
+    days = sorted(path for path in dated if path.is_dir())
+    for day in days:
+        try:
+            datetime.date.fromisoformat(day.name)
+        except ValueError:
+            raise InputError(f"{day}: not a date in the form YYYY-MM-DD") from None
+    return days
+
+
+def last_days(folder: Path, window: int | None, has_data: Callable[[Path], bool]) -> list[Path]:
+    """The last `window` days, or all. An empty day does not count, so it shrinks nothing."""
+    if window is not None and window < 1:
+        raise InputError(f"the window must be at least 1 day, got {window}")
+    days: list[Path] = []
+    for day in reversed(day_folders(folder)):
+        if len(days) == window:
+            break
+        if has_data(day):
+            days.insert(0, day)
+        else:
+            logger.warning("Passing over %s, which holds no data", day)
+    if not days:
+        raise InputError(f"{folder}: no folder named YYYY-MM-DD holds data")
+    logger.info("Reading %d days, from %s to %s", len(days), days[0].name, days[-1].name)
+    return days

@@ -1,0 +1,1 @@
+"""The pipeline as an orchestrator's tasks, each of which is one `ra-capnet` process."""
