@@ -7,19 +7,15 @@ documents, entities and pairs are all new.
 """
 
 import argparse
-import contextlib
 import csv
 import json
 import random
 import re
-import subprocess
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 
-import psutil
-
+from benchmarks.commands import run
 from ra_capnet_keras.extraction.documents import read_documents
 from ra_capnet_keras.knowledge.files import read_knowledge_base
 from ra_capnet_keras.knowledge.names import is_legal_form
@@ -59,7 +55,7 @@ def write_copies(text: Path, kb: Path, copies: int, folder: Path, *, names: int 
                 table.writerow([change(head.name), relation, change(tail.name)])
         # The corpus's runs of capitalised words, so that most sentences hold names, and then its
         # common words, so that most words start some name.
-        runs = (run for each in documents for run in re.findall(_RUN, each.text) if names)
+        runs = (name for each in documents for name in re.findall(_RUN, each.text) if names)
         dice, words, made_up = random.Random(0), sorted(common_words), dict.fromkeys(runs)
         while len(made_up) < names:
             made_up[" ".join(dice.choices(words, k=dice.randint(2, 4))).title()] = None
@@ -70,20 +66,9 @@ def write_copies(text: Path, kb: Path, copies: int, folder: Path, *, names: int 
 
 def measure(*arguments: object) -> tuple[float, float, float]:
     """A command's seconds, those that it says the NER took, and the peak MB of its processes."""
-    command = [sys.executable, "-m", "ra_capnet_cli", *map(str, arguments)]
-    started, peak = time.perf_counter(), 0
-    with psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as run:
-        while run.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                family = [run, *run.children(recursive=True)]
-                peak = max(peak, sum(process.memory_info().rss for process in family))
-            time.sleep(0.2)
-        seconds, said = time.perf_counter() - started, run.stdout.read()
-    if run.returncode:
-        raise RuntimeError(said)
-    print(said, file=sys.stderr)
-    ner = re.search(r"the NER took ([\d.]+) s", said)
-    return seconds, float(ner[1]) if ner else 0, peak / 1e6
+    ran = run(*arguments)
+    ner = re.search(r"the NER took ([\d.]+) s", ran.log)
+    return ran.seconds, float(ner[1]) if ner else 0, ran.megabytes
 
 
 def main() -> None:

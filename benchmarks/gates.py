@@ -28,7 +28,8 @@ from ra_capnet_keras.gates.data import Profile, check_data
 
 SEEDS = [f"seed-{seed}" for seed in range(8)]
 # Trained for fewer epochs, or on a percentage of the pairs; the last number is the seed.
-WEAKENED = ["epochs7-11", "epochs7-12", "share50-21", "share50-22", "share50-23"]
+WEAKENED = ["epochs7-11", "epochs7-12", "epochs6-13", "epochs6-14", "epochs6-15"]
+WEAKENED += ["share60-20", "share50-21", "share50-22", "share50-23"]
 
 
 def trained(name: str, files: dict[str, list[Path]], vectors: Path, out: Path) -> Any:

@@ -10,10 +10,12 @@ from ra_capnet_keras.config import GateConfig
 from ra_capnet_keras.data.records import Pair
 from ra_capnet_keras.evaluation.metrics import evaluate_scores
 from ra_capnet_keras.evaluation.ranking import Gold
+from ra_capnet_keras.export.card import ModelCard
 from ra_capnet_keras.gates.check import Check
 from ra_capnet_keras.gates.resampling import Difference, Scored, compare
 
 CANDIDATE, BASELINE, BEST = "candidate", "baseline", "best"
+AGREEMENT = "label_agreement"
 
 _WORSE = "The model is worse. Look at the newest data, and at what changed in the config."
 
@@ -61,6 +63,8 @@ def judge(
             continue
         comparison = compare(fair_pairs, fair_labels, fair[CANDIDATE], fair[role], config)
         gains[role] = comparison.auc.baseline - comparison.auc.candidate
+        if role == BASELINE:
+            checks.append(check_agreement(comparison.auc, fair[role].card, config))
         name, other = {
             BASELINE: ("no_regression", "the served version"),
             BEST: ("no_drift", "the best version"),
@@ -100,6 +104,25 @@ def check_floor(figures: Mapping[str, float], config: GateConfig) -> Check:
         needed=needed,
         f1=f1,
         needed_f1=needed_f1,
+    )
+
+
+def check_agreement(auc: Difference, served: ModelCard, config: GateConfig) -> Check:
+    """Bad labels reach validation too, where a model that has learned them may look no worse."""
+    own, facts = max(served.validation_aucs), max(auc.facts, 1)
+    # Two standard errors, of which that of a proportion is a bound.
+    chance = math.sqrt(1 / facts + 1 / (served.validation_facts or facts))
+    needed = own - config.max_agreement_drop - chance
+    return Check.of(
+        AGREEMENT,
+        auc.baseline >= needed,
+        f"the served version gets AUC {auc.baseline:.4f} on these labels and got {own:.4f} on its "
+        f"own; {needed:.4f} is needed",
+        advice="The newest labels disagree with older ones, or the text is of another kind.",
+        acceptable=True,
+        auc=auc.baseline,
+        own=own,
+        needed=needed,
     )
 
 

@@ -5,7 +5,7 @@ from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArti
 from tfx.dsl.component.experimental.decorators import component
 from tfx.types.standard_artifacts import InfraBlessing, Model, ModelBlessing, ModelEvaluation
 
-from ra_capnet_keras.gates.quality import BASELINE, BEST, CANDIDATE
+from ra_capnet_keras.gates.quality import AGREEMENT, BASELINE, BEST, CANDIDATE
 from tfx_pipeline.components.data_gate import DataVerdict
 from tfx_pipeline.components.evaluator import read_judgement
 from tfx_pipeline.components.infra_validator import read_check
@@ -27,6 +27,9 @@ def Gate(
     """`release` is JSON: what was known of the version's record when the run was planned."""
     data, judgement = Verdict.require(data_verdict.uri), read_judgement(evaluation)
     checks = [*data.checks, *judgement.checks, read_check(infra_blessing)]
+    if data.release.accepted:
+        # The served version cannot be expected to know data that was accepted as different.
+        checks = [check for check in checks if check.name != AGREEMENT]
     is_blessed = all(check.passed for check in checks) and not is_served(model, served)
     best = served.get_int_custom_property("best_version") if served else None
     leaders = {CANDIDATE: None, BASELINE: data.baseline_version, BEST: best}
