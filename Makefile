@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
+AIRFLOW := $(VENV)/airflow/bin/airflow
 
-.PHONY: setup demo test lint lock
+.PHONY: setup demo test test-faults test-orchestrators lint lock
 
 setup: $(INSTALLED)
 
@@ -21,6 +22,17 @@ demo: setup
 
 test: setup
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+
+test-faults: setup
+	$(BIN)/python -m pytest -m faults
+
+test-orchestrators: setup $(AIRFLOW)
+	AIRFLOW=$(AIRFLOW) $(BIN)/python -m pytest -m orchestrators
+
+# Airflow's packages cannot be installed beside TFX.
+$(AIRFLOW): | setup
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(VENV)/airflow
+	$(BIN)/uv pip install --quiet --python $(VENV)/airflow 'apache-airflow==3.4.*'
 
 lint: setup
 	$(BIN)/ruff check .

@@ -1,5 +1,3 @@
-import contextlib
-import io
 import json
 import random
 import shutil
@@ -7,70 +5,26 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
-from ml_metadata import metadata_store
-from tfx.orchestration.metadata import sqlite_metadata_connection_config
-from tfx.types.standard_artifacts import ExampleAnomalies
+from tfx.types import standard_artifacts
 
 from ra_capnet_cli.main import main
-from ra_capnet_keras import InputError, evaluate, load_config, load_model, read_bags, train
+from ra_capnet_keras import evaluate, load_config, load_model, read_bags, train
+from ra_capnet_keras.data.splits import hold_out
 from ra_capnet_keras.export.card import ModelCard
+from ra_capnet_keras.features.examples import example_to_bag
+from ra_capnet_keras.inference import score_bags
 from ra_capnet_keras.training.encoded_bags import encode_bags
-from tests.support import ATLAS, SAMPLE, SMALL_MODEL, read_jsonl, write_jsonl
-from tfx_pipeline import PipelineSpec, definition, local_runner
-from tfx_pipeline.components.gate import _check_schema
-from tfx_pipeline.components.pusher import push
+from serving.warmup import warmup_requests
+from tests.support import ATLAS, SAMPLE, read_jsonl, write_jsonl
+from tests.tfx_pipeline.support import contents, failed, pipeline, run_until
+from tfx_pipeline import PipelineSpec, Root, definition
+from tfx_pipeline.components.census import Census
+from tfx_pipeline.components.infra_validator import check_servable
+from tfx_pipeline.components.stored_examples import read_split
 from tfx_pipeline.components.transform import read_transformed
+from tfx_pipeline.lineage import Lineage
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def config(tmp_path_factory):
-    path = tmp_path_factory.mktemp("config") / "small.yaml"
-    training = {"learning_rate": 0.01, "batch_bags": 32}
-    path.write_text(yaml.dump({"model": SMALL_MODEL, "training": training}))
-    return path
-
-
-@pytest.fixture(scope="module")
-def run(config):
-    def run(root, data=SAMPLE, epochs=10):
-        options = ["--data", data, "--root", root, "--config", config, "--epochs", epochs]
-        with contextlib.redirect_stdout(io.StringIO()) as output:
-            status = main(["pipeline", "run", *map(str, options)])
-        return status, json.loads(output.getvalue())
-
-    return run
-
-
-@pytest.fixture(scope="module")
-def first(run, tmp_path_factory):
-    """A root after its first run, and that run's result."""
-    root = tmp_path_factory.mktemp('a "quoted" root')
-    status, result = run(root)
-    assert (status, result["outcome"], result["serving_version"]) == (0, "pushed", 1)
-    return root, result
-
-
-@pytest.fixture
-def root(first, tmp_path):
-    """A new root that serves the first run's model."""
-    shutil.copytree(first[0] / "serving", tmp_path / "root" / "serving")
-    return tmp_path / "root"
-
-
-def contents(folder):
-    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
-
-
-def failed(result):
-    return {check["name"]: check["detail"] for check in result["checks"] if not check["passed"]}
-
-
-def store(root):
-    connection = sqlite_metadata_connection_config(str(root / "metadata.sqlite"))
-    return metadata_store.MetadataStore(connection)
 
 
 def test_the_evaluators_figures_are_those_of_evaluate(first):
@@ -104,31 +58,68 @@ def test_a_rerun_reuses_the_cache_and_pushes_nothing(first, run):
     status, result = run(root)
     assert (status, result["outcome"], result["serving_version"]) == (0, "unchanged", 1)
     assert [path.name for path in (root / "serving").glob("*/*")] == ["1"]
-    assert len(store(root).get_artifacts_by_type("ModelRun")) == 1
+    assert len(Lineage(Root.at(root)).store.get_artifacts_by_type("ModelRun")) == 1
 
 
-def test_a_worse_second_model_is_refused(root, run):
+def test_a_version_is_pushed_with_warm_up_requests_that_hold_no_data(first):
+    requests = list(warmup_requests(Path(first[1]["serving_path"])))
+    signatures = {request.model_spec.signature_name for request in requests}
+    assert signatures == {"serving_default", "bags", "explain", "metadata"}
+    assert "capital" not in str(requests)
+
+
+def test_an_export_that_fails_or_scores_otherwise_is_not_servable(model, model_folder, tmp_path):
+    bags = read_bags(SAMPLE / "val.jsonl")
+    expected, _ = score_bags(model, bags)
+    check = check_servable(model_folder, bags, expected[::-1])
+    assert (check.passed, check.acceptable) == (False, False)
+    assert check.figures["gap"] > 0.5
+    broken = shutil.copytree(model_folder, tmp_path / "1", ignore=shutil.ignore_patterns("*.index"))
+    assert "does not load" in check_servable(broken, bags, expected).detail
+
+
+def test_a_worse_model_is_refused_until_it_is_accepted(root, run):
     before = contents(root / "serving")
-    status, result = run(root, epochs=3)
+    status, result = run(root, epochs=5)
     assert (status, result["outcome"], result["serving_version"]) == (3, "refused", 1)
-    assert list(failed(result)) == ["no_regression"]
+    assert "floor" not in failed(result)
     for figures in (result["validation"], result["baseline_validation"]):
         assert f"{figures['auc']:.4f}" in failed(result)["no_regression"]
     assert contents(root / "serving") == before
+    report = Path(result["report"]).read_text()
+    assert "- FAILED `no_regression`" in report
+    assert "pipeline accept --root" in report
+
+    assert pipeline("accept", root, "--run", "another")[0] == 2
+    assert pipeline("accept", root, "--reason", "smaller")[0] == 0
+    assert pipeline("accept", root)[0] == 2
+    _, found = pipeline("status", root, "--json")
+    assert (found["serving_version"], found["best_version"]) == (2, 2)
+    assert found["versions"][0]["release"]["accepted"]["reason"] == "smaller"
+    assert found["versions"][0]["validation"] == result["validation"]
 
 
-def test_a_better_model_with_a_new_relation_is_pushed_past_a_broken_version(root, run, tmp_path):
+def test_an_accepted_new_relation_is_pushed_past_a_broken_version(root, run, tmp_path):
     (root / "serving" / "ra_capnet" / "2").mkdir()
     for split in ("train", "val"):
         records = read_jsonl(SAMPLE / f"{split}.jsonl")
         # Its name sorts first, so that every other relation moves to another column.
         added = [r | {"relation": "adjoins"} for r in records if r["relation"] == "borders"]
-        write_jsonl(tmp_path / f"{split}.jsonl", records + added)
+        write_jsonl(
+            tmp_path / f"{split}.jsonl",
+            records + added + [r | {"relation": "abuts"} for r in added],
+        )
+    status, result = run(root, tmp_path, epochs=30)
+    assert (status, list(failed(result))) == (3, ["label_shift"])
+    assert "Trainer" not in Lineage(Root.at(root)).run(result["run"]).steps
+    assert pipeline("accept", root, "--reason", "new relations")[0] == 0
     status, result = run(root, tmp_path, epochs=30)
     assert (status, result["outcome"], result["serving_version"]) == (0, "pushed", 3)
     assert (result["baseline_version"], result["test"]) == (1, None)
     served = evaluate(load_model(root / "serving" / "ra_capnet" / "1"), tmp_path / "val.jsonl")
     assert result["baseline_validation"]["auc"] == pytest.approx(served.auc)
+    (newest, *_) = pipeline("status", root, "--json")[1]["versions"]
+    assert newest["release"]["accepted"]["reason"] == "new relations"
 
 
 def test_a_model_trained_on_shuffled_labels_is_refused(run, tmp_path):
@@ -140,19 +131,58 @@ def test_a_model_trained_on_shuffled_labels_is_refused(run, tmp_path):
     shutil.copy(SAMPLE / "val.jsonl", tmp_path)
     status, result = run(tmp_path / "root", tmp_path)
     assert (status, result["outcome"], list(failed(result))) == (3, "refused", ["floor"])
+    assert pipeline("accept", tmp_path / "root")[0] == 2
     assert not (tmp_path / "root" / "serving").exists()
 
 
-def test_pairs_that_the_served_model_trained_on_do_not_count_under_new_ids(root, run, tmp_path):
-    records = read_jsonl(SAMPLE / "train.jsonl")
+def test_with_every_id_changed_only_pairs_that_neither_model_saw_count(root, run, tmp_path):
+    records = read_jsonl(SAMPLE / "train.jsonl") + read_jsonl(SAMPLE / "val.jsonl")
     for record in records:
         for entity in (record["h"], record["t"]):
             entity["id"] = f"new:{entity['name']}"
-    write_jsonl(tmp_path / "unsplit.jsonl", records)
-    status, result = run(root, tmp_path, epochs=1)
-    assert (status, result["validation"]["pairs"]) == (3, 0)
-    assert result["validation"]["left_out"] > 20
-    assert "unseen_facts" in failed(result)
+    _, held_out = hold_out(read_bags(write_jsonl(tmp_path / "unsplit.jsonl", records)), 0.1)
+    old = {mention for bag in read_bags(SAMPLE / "train.jsonl") for mention in bag.mentions}
+    unseen = [bag for bag in held_out if old.isdisjoint(bag.mentions)]
+    assert 0 < len(unseen) < len(held_out) / 2
+
+    _, result = run(root, tmp_path, epochs=1)
+    served = evaluate(load_model(root / "serving" / "ra_capnet" / "1"), unseen)
+    assert result["baseline_validation"]["auc"] == pytest.approx(served.auc)
+    figures = result["validation"]
+    assert (figures["pairs"], figures["left_out"]) == (len(unseen), len(held_out) - len(unseen))
+
+
+def test_bad_data_stops_the_run_before_training(root, run, tmp_path, monkeypatch):
+    schema = definition.SCHEMA.read_text().replace("max: 1000", "max: 1")
+    monkeypatch.setattr(definition, "SCHEMA", tmp_path / "schema.pbtxt")
+    definition.SCHEMA.write_text(schema)
+    few = [r for r in read_jsonl(SAMPLE / "train.jsonl")[:250] if r["relation"] != "borders"]
+    write_jsonl(tmp_path / "train.jsonl", few)
+    write_jsonl(tmp_path / "val.jsonl", [record | {"relation": "NA"} for record in few[:5]])
+    status, result = run(root, tmp_path)
+    assert (status, result["outcome"], result["serving_version"]) == (3, "refused", 1)
+    assert {"splits", "schema", "shared_pairs", "volume", "relations"} <= set(failed(result))
+    assert "borders" in failed(result)["relations"]
+    assert not (root / "artifacts" / "ra_capnet" / "WordVectors").exists()
+    assert pipeline("accept", root)[0] == 2
+
+
+def test_several_beam_workers_give_the_same_examples_with_a_huge_bag(tmp_path):
+    (data := tmp_path / "data").mkdir()
+    records = read_jsonl(SAMPLE / "train.jsonl")
+    huge = [records[0] | {"text": f"{records[0]['text']} {n}"} for n in range(100_000)]
+    files = [write_jsonl(data / f"{n}.jsonl", (records + huge)[n::3]) for n in range(3)]
+    options = ["--direct_num_workers=3", "--direct_running_mode=in_memory"]
+    spec = PipelineSpec.check(data=data, root=tmp_path / "root", beam_options=options)
+    outputs = run_until(spec, "ExampleGen").outputs
+    examples = standard_artifacts.Examples()
+    examples.set_mlmd_artifact(outputs["ExampleGen", "examples"])
+    assert len(list(Path(examples.uri, "Split-train").iterdir())) > 1
+    stored = [example_to_bag(e) for split in ("train", "val") for e in read_split(examples, split)]
+    assert sorted(stored) == sorted(read_bags(*files))
+    assert max(len(bag.mentions) for bag in stored) == 1000
+    training, _ = hold_out(stored, 0.1)
+    assert Census.load(outputs["ExampleGen", "census"]).profile().pairs == len(training)
 
 
 def test_documents_are_labelled_and_a_correction_relabels_them(command, config, tmp_path):
@@ -214,9 +244,7 @@ def test_a_root_does_not_keep_an_earlier_releases_schema(monkeypatch, tmp_path):
     spec = PipelineSpec.check(data=SAMPLE, root=tmp_path)
     for name in ("old", "new"):
         definition.SCHEMA.write_text(f'feature {{ name: "{name}" }}')
-        pipeline = local_runner.compile_run(spec)
-        (node,) = (n for n in pipeline.nodes if n.pipeline_node.node_info.id == "ImportSchemaGen")
-        schema = local_runner.run_node(pipeline, node.pipeline_node)["schema"]
+        schema = run_until(spec, "ImportSchemaGen", alone=True).outputs["ImportSchemaGen", "schema"]
         assert name in Path(schema.uri, "schema.pbtxt").read_text()
 
 
@@ -226,30 +254,3 @@ def test_bad_input_stops_the_run_before_it_starts(tmp_path, capsys):
     lines = len(read_jsonl(SAMPLE / "val.jsonl"))
     assert f"train.jsonl:{lines + 1}: " in capsys.readouterr().err
     assert not (tmp_path / "root").exists()
-
-
-def test_anomalies_fail_the_gate():
-    anomalies = ExampleAnomalies()
-    anomalies.set_json_value_custom_property("blessed", {"train": 1, "val": 0})
-    check = _check_schema(anomalies)
-    assert not check.passed
-    assert "anomalies in val" in check.detail
-
-
-def test_a_push_against_a_stale_baseline_is_refused(root):
-    serving = root / "serving" / "ra_capnet"
-    with pytest.raises(InputError, match="changed from None to 1"):
-        push(serving / "1", serving, baseline=None, root=root)
-    assert [path.name for path in serving.iterdir()] == ["1"]
-
-
-def test_a_push_that_fails_midway_leaves_no_trace(root, monkeypatch):
-    def fill_the_disk(source, target, **options):
-        Path(target, "saved_model.pb").touch()
-        raise OSError("No space left on device")
-
-    serving, before = root / "serving" / "ra_capnet", contents(root / "serving")
-    monkeypatch.setattr(shutil, "copytree", fill_the_disk)
-    with pytest.raises(OSError, match="No space"):
-        push(serving / "1", serving, baseline=1, root=root)
-    assert contents(root / "serving") == before

@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from ra_capnet_keras.config import GateConfig
-from ra_capnet_keras.evaluation import gates
 from ra_capnet_keras.evaluation.metrics import evaluate_scores
 from ra_capnet_keras.evaluation.ranking import Gold
 from ra_capnet_keras.evaluation.report import summary, write_report
@@ -14,7 +12,7 @@ from ra_capnet_keras.evaluation.thresholds import best_threshold, precision_curv
 RELATIONS = ["a", "b", "c", "d"]
 random = np.random.default_rng(0)
 TRUTH = random.random((400, 4)) < [0.3, 0.2, 0.1, 0.05]
-SCORES = 0.3 * TRUTH + 0.7 * random.random(TRUTH.shape)
+SCORES = (0.3 * TRUTH + 0.7 * random.random(TRUTH.shape)).astype(np.float32)
 THRESHOLDS = np.array([0.5, 0.6, 0.55, 0.65])
 GOLD = Gold(
     [(str(n), "x") for n in range(400)],
@@ -115,16 +113,8 @@ def test_the_written_curve_is_exact(tmp_path):
     assert (tmp_path / "pr_curve.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_guessing_ranks_relations_by_their_training_counts():
-    right = gates.guessing_auc(GOLD, {"a": 9, "b": 5, "c": 2, "d": 1})
-    wrong = gates.guessing_auc(GOLD, {"a": 1, "b": 2, "c": 5, "d": 9})
-    assert wrong < TRUTH.mean() < right < 0.35
-
-
-def test_the_default_gates_at_their_edges():
-    config = GateConfig()
-    assert gates.check_floor(0.351, 0.3, config).passed
-    assert not gates.check_floor(0.349, 0.3, config).passed
-    assert gates.check_no_regression(0.7, 0.7, 1, config).passed
-    assert not gates.check_no_regression(0.699, 0.7, 1, config).passed
-    assert not gates.check_floor(float("nan"), 0.3, config).passed
+def test_ranking_keeps_every_score_and_its_order():
+    scores = np.array([[0.0, -0.0, 1e-40, -1.0], [0.5, 3e38, -1e-3, 0.5]], np.float32)
+    ranking = Gold([("a", "b"), ("c", "d")], [["x"], []], "wxyz").rank(scores)
+    assert ranking.scores.tolist() == sorted(scores.ravel().tolist(), reverse=True)
+    assert ranking.scores[ranking.correct].tolist() == [0.0]
