@@ -73,4 +73,11 @@ def _open(connection: ConnectionConfig) -> MetadataStore:
     try:
         return MetadataStore(connection)
     except (RuntimeError, errors.StatusError) as error:
-        raise ConnectionError(f"cannot open the metadata store: {error}") from error
+        cause, server = str(error), connection.mysql
+        # ML Metadata keeps to itself why a server would not have it.
+        if "mysql_real_connect" in cause:
+            cause = (
+                f"{server.host}:{server.port} is not there, or does not take {server.user} with "
+                f"the password in {PASSWORD_VARIABLE}"
+            )
+        raise ConnectionError(f"cannot open the metadata store: {cause}") from error

@@ -28,22 +28,28 @@ class Ranking:
         return np.cumsum(self.correct) / max(self.facts, 1)
 
     @cached_property
-    def f1(self) -> np.ndarray:
-        return 2 * np.cumsum(self.correct) / (np.arange(1, len(self.correct) + 1) + self.facts)
+    def hits(self) -> np.ndarray:
+        """The ranks, from 0, of the correct candidates: few enough to compute with at any size."""
+        return np.flatnonzero(self.correct)
+
+    def found_by(self, ranks: np.ndarray) -> np.ndarray:
+        """How many are correct down to each of these ranks, counted from 0."""
+        return self.hits.searchsorted(ranks, "right")
 
     @property
     def auc(self) -> float:
         """The trapezoid area under the points, which start at the first rank, not at recall 0."""
-        heights = (self.precision[1:] + self.precision[:-1]) / 2
-        return float(np.sum(np.diff(self.recall) * heights))
+        ranks = self.hits[self.hits > 0]
+        found = self.found_by(ranks)
+        return float(np.sum(found / (ranks + 1) + (found - 1) / ranks)) / 2 / max(self.facts, 1)
 
     @property
     def max_f1(self) -> float:
-        return float(self.f1.max(initial=0))
+        return float(np.max(2 * self.found_by(self.hits) / (self.hits + 1 + self.facts), initial=0))
 
     def precision_at(self, rank: int) -> float | None:
         """None if there are fewer candidates."""
-        return float(self.precision[rank - 1]) if rank <= len(self.correct) else None
+        return float(self.correct[:rank].mean()) if rank <= len(self.correct) else None
 
     def corners(self) -> np.ndarray:
         """The ranks, from 0, where the curve turns. Straight lines between them are exact."""
@@ -83,7 +89,9 @@ class Gold:
         relations = np.array([stable_hash(relation) for relation in self.relations], np.int64)
         # The product wraps around, which shuffles the pairs differently for each relation.
         hashes = pairs[:, None] * (relations | 1)
-        return ((hashes >> 33) + 2**30).astype(np.uint32) << 1
+        hashes >>= 33
+        hashes += 2**30
+        return hashes.astype(np.uint32) << 1
 
     def subset(self, rows: Sequence[int] | np.ndarray) -> Self:
         pairs, labels = [self.pairs[row] for row in rows], [self.labels[row] for row in rows]
@@ -103,11 +111,14 @@ def _rank(scores: np.ndarray, correct: np.ndarray, ties: np.ndarray, facts: int)
 
     That is many times faster than sorting indices, which counts at hundreds of relations.
     """
-    keys = _ordered_bits(np.float32(0) - scores.astype(np.float32)).astype(np.int64) << 32
+    keys = _ordered_bits(np.float32(0) - scores.astype(np.float32, copy=False)).astype(np.int64)
+    keys <<= 32
     keys |= ties | correct
     keys.sort()
-    ranked = np.float32(0) - _ordered_bits((keys >> 32).astype(np.int32)).view(np.float32)
-    return Ranking(ranked, (keys & 1).astype(bool), facts)
+    correct = (keys.astype(np.uint8) & 1).view(bool)
+    keys >>= 32
+    negated = _ordered_bits(keys.astype(np.int32)).view(np.float32)
+    return Ranking(np.float32(0) - negated, correct, facts)
 
 
 def _ordered_bits(values: np.ndarray) -> np.ndarray:

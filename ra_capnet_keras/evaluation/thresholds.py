@@ -14,7 +14,7 @@ def best_threshold(ranking: Ranking, *, distant: bool = False) -> float:
     too high. If it holds a quarter of the true facts, the best true F1 is at the best measured F2.
     """
     cuts = _cuts(ranking)
-    hits = np.cumsum(ranking.correct)[cuts]
+    hits = ranking.found_by(cuts)
     last = cuts[np.argmax(hits / (cuts + 1 + ranking.facts * (4 if distant else 1)))]
     first_left_out = ranking.scores[last + 1] if last + 1 < len(ranking.scores) else 0.0
     return (float(ranking.scores[last]) + float(first_left_out)) / 2
@@ -23,12 +23,17 @@ def best_threshold(ranking: Ranking, *, distant: bool = False) -> float:
 def precision_curve(ranking: Ranking) -> list[tuple[float, float, float]]:
     """(score, precision, recall) of taking all that scores as much, at even steps of recall."""
     cuts = _cuts(ranking)
-    recalls = np.linspace(0, ranking.recall[-1], _CURVE_POINTS)
-    ranks = np.unique(cuts[np.searchsorted(ranking.recall[cuts], recalls)])
-    columns = ranking.scores[ranks], ranking.precision[ranks], ranking.recall[ranks]
+    recall = ranking.found_by(cuts) / max(ranking.facts, 1)
+    steps = np.unique(recall.searchsorted(np.linspace(0, recall[-1], _CURVE_POINTS)))
+    ranks = cuts[steps]
+    columns = ranking.scores[ranks], ranking.found_by(ranks) / (ranks + 1), recall[steps]
     return list(zip(*(column.tolist() for column in columns), strict=True))
 
 
 def _cuts(ranking: Ranking) -> np.ndarray:
-    """The ranks after which a threshold can cut: it cannot part equal scores."""
-    return np.flatnonzero(np.append(ranking.scores[1:] < ranking.scores[:-1], True))
+    """The first rank, and those of the hits, each moved to the last of its equal scores.
+
+    A threshold cannot part equal scores, and gains nothing by cutting anywhere else.
+    """
+    rising = ranking.scores[::-1]
+    return np.unique(len(rising) - 1 - rising.searchsorted(ranking.scores[[0, *ranking.hits]]))

@@ -16,7 +16,6 @@ from ra_capnet_keras.config import TrainingConfig
 from ra_capnet_keras.errors import InputError
 from ra_capnet_keras.evaluation.ranking import Gold, Ranking
 from ra_capnet_keras.export.chunked_scoring import score_in_chunks
-from ra_capnet_keras.features.featurizer import Features
 from ra_capnet_keras.models import RelationModel
 from ra_capnet_keras.tensor_types import Tensor
 from ra_capnet_keras.training.batches import bags_an_epoch, plan_epoch
@@ -27,6 +26,7 @@ from ra_capnet_keras.training.weight_average import WeightAverage, assign
 
 LOGS = "logs"
 CHECKPOINT = "checkpoint.npz"
+_BAGS_A_CALL = 8192
 _BY_MENTION = ("sentence_of", "spans", "types")
 
 logger = logging.getLogger(__name__)
@@ -147,13 +147,18 @@ def make_bag_scorer(
     model: RelationModel, data: EncodedBags, bags: int | None = None
 ) -> Callable[[], np.ndarray]:
     """A function that scores the first `bags`, or all, with the weights of the moment."""
-    sizes = data.sizes[:bags]
-    first = {name: getattr(data.features, name)[: sizes.sum()] for name in _BY_MENTION}
-    features = tf.nest.map_structure(tf.convert_to_tensor, data.features._replace(**first))
+    sizes, features = data.sizes[:bags], tf.nest.map_structure(tf.convert_to_tensor, data.features)
 
-    @tf.function(autograph=False)
-    def score(features: Features, sizes: Tensor) -> Tensor:
-        scores = score_in_chunks(model, features)["scores"]
-        return model.pooling(scores, sizes)
+    @tf.function(
+        autograph=False, input_signature=[tf.TensorSpec(s, tf.int32) for s in ([], [None])]
+    )
+    def score(start: Tensor, sizes: Tensor) -> Tensor:
+        end = start + tf.reduce_sum(sizes)
+        own = {name: getattr(features, name)[start:end] for name in _BY_MENTION}
+        return model.pooling(score_in_chunks(model, features._replace(**own))["scores"], sizes)
 
-    return lambda: score(features, tf.constant(sizes)).numpy()
+    pieces = [
+        (int(data.starts[first]), sizes[first : first + _BAGS_A_CALL].astype(np.int32))
+        for first in range(0, len(sizes), _BAGS_A_CALL)
+    ]
+    return lambda: np.concatenate([score(*piece) for piece in pieces])

@@ -44,7 +44,7 @@ def url(tmp_path):
 def test_a_root_keeps_its_metadata_on_mariadb(url, run, tmp_path, monkeypatch, capsys):
     root = tmp_path / "root"
     assert run(root, SAMPLE, "--metadata", url)[0] == 1
-    assert "Access denied" in capsys.readouterr().err
+    assert "does not take ml with the password" in capsys.readouterr().err
     monkeypatch.setenv(PASSWORD_VARIABLE, PASSWORD)
     assert run(root, SAMPLE, "--metadata", url)[1]["outcome"] == "pushed"
     assert run(root)[1]["outcome"] == "unchanged"

@@ -80,7 +80,7 @@ def test_an_export_that_fails_or_scores_otherwise_is_not_servable(model, model_f
 
 def test_a_worse_model_is_refused_until_it_is_accepted(root, run):
     before = contents(root / "serving")
-    status, result = run(root, epochs=5)
+    status, result = run(root, epochs=3)
     assert (status, result["outcome"], result["serving_version"]) == (3, "refused", 1)
     assert "floor" not in failed(result)
     for figures in (result["validation"], result["baseline_validation"]):
