@@ -83,7 +83,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--sentences", type=int, nargs="+", default=[240_000, 2_400_000])
-    parser.add_argument("--steps", type=int, default=800)
+    parser.add_argument("--steps", type=int, default=400)
     options = parser.parse_args()
     for sentences in options.sentences:
         folder = options.out / str(sentences)

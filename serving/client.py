@@ -75,6 +75,9 @@ class Client:
         self.version = version
         self.timeout = timeout
         options = [*_CHANNEL_OPTIONS.items(), ("grpc.enable_retries", int(retry))]
+        # gRPC would send even these through the environment's proxy.
+        if address.startswith(("127.", "localhost:", "[::1]")):
+            options.append(("grpc.enable_http_proxy", 0))
         if ca or identity:
             roots, own = (Path(path).read_bytes() if path else None for path in (ca, identity))
             credentials = grpc.ssl_channel_credentials(roots, own, own)

@@ -37,7 +37,9 @@ def connection_of(root: Root) -> ConnectionConfig:
 
 
 def open_store(root: Root) -> MetadataStore:
-    return _open(connection_of(root))
+    """Before a root's first run, an empty one in memory: looking must not choose its store."""
+    is_chosen = _url_of(root) or (root.path / _SQLITE).exists()
+    return _open(connection_of(root) if is_chosen else ConnectionConfig(fake_database={}))
 
 
 def _url_of(root: Root) -> str | None:

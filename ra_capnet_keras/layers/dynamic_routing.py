@@ -1,3 +1,4 @@
+import math
 from typing import Any
 
 import keras
@@ -56,7 +57,8 @@ class DynamicRouting(keras.layers.Layer):
             name="kernel",
         )
         if self.positive:
-            rare = keras.initializers.Constant(-2.0)
+            # Hundreds of capsules that all start too long push the layers below to one output.
+            rare = keras.initializers.Constant(-2 - math.log(max(self.capsules / 100, 1)))
             self.bias = self.add_weight((self.dim, 1, self.capsules), rare, name="bias")
 
     def call(self, inputs: Tensor, mask: Tensor = None) -> Tensor:

@@ -86,3 +86,11 @@ def test_it_survives_a_round_trip(model, tmp_path):
 def test_bad_arguments_are_named(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+def test_more_relations_start_with_no_more_length_in_all():
+    def total(capsules):
+        routing = layers.DynamicRouting(capsules, 4, coupling_scale=capsules, positive=True)
+        return float(keras.ops.sum(layers.capsule_length(routing(np.zeros((1, 2, 3), "float32")))))
+
+    assert total(502) < total(100)
