@@ -1,7 +1,7 @@
 """How often the gates are wrong: on retrainings, on worse models, and on windows of data.
 
 python -m benchmarks.gates quality --data DIR --vectors FILE --out DIR
-python -m benchmarks.gates data --data DIR
+python -m benchmarks.gates data --data DIR --vectors FILE --out DIR
 """
 
 import argparse
@@ -9,7 +9,7 @@ import itertools
 import json
 import random
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,6 @@ from ra_capnet_keras.config import GateConfig
 from ra_capnet_keras.data.bags import group_into_bags
 from ra_capnet_keras.data.folders import find_splits
 from ra_capnet_keras.data.reading import read_records
-from ra_capnet_keras.data.records import Record
 from ra_capnet_keras.data.splits import hold_out, is_held_out
 from ra_capnet_keras.gates.check import Check
 from ra_capnet_keras.gates.data import Profile, check_data
@@ -91,31 +90,48 @@ def quality(options: argparse.Namespace) -> dict[str, Any]:
     }
 
 
-def profile_of(records: Iterable[Record]) -> Profile:
-    bags, _ = hold_out(group_into_bags(records), 0.1)
+class Remembering:
+    """A scorer that has scored every mention once."""
+
+    def __init__(self, model: Any, mentions: list[rc.Mention]) -> None:
+        self.row_of = {mention: row for row, mention in enumerate(mentions)}
+        self.scored = model.score(mentions)
+
+    def score(self, mentions: Sequence[rc.Mention]) -> Any:
+        rows = [self.row_of[mention] for mention in mentions]
+        return self.scored._replace(scores=self.scored.scores[rows], valid=self.scored.valid[rows])
+
+
+def profile_of(bags: Sequence[rc.Bag]) -> Profile:
     return Profile(len(bags), Counter(name for bag in bags for name in bag.relations))
 
 
 def data(options: argparse.Namespace) -> dict[str, Any]:
-    """Each run compares two windows of one size, drawn independently."""
+    """Each run compares the counts of two random windows, and a third's model with the first."""
+    import_tensorflow()
+    from ra_capnet_keras.export.trained_model import load_trained_on
+    from ra_capnet_keras.gates.agreement import check_new_labels, new_pairs
+
     records = [r for path in find_splits(options.data)["train"] for r in read_records(path)]
-    chance = random.Random(0)
+    mentions = sorted({record.mention for record in records})
+    chance, config = random.Random(0), rc.load_config("quick", training={"epochs": 6})
 
-    def scattered(size: int) -> list[Record]:
-        return chance.sample(records, size)
+    def window(lines: int) -> tuple[list[rc.Bag], list[rc.Bag]]:
+        return hold_out(group_into_bags(chance.sample(records, lines)), 0.1)
 
-    def consecutive(size: int) -> list[Record]:
-        start = chance.randrange(len(records) - size)
-        return records[start : start + size]
+    def verdicts(lines: int) -> Iterator[list[Check]]:
+        (train, val), folder = window(lines), options.out / f"window-{lines}"
+        if not folder.exists():
+            rc.train(train, val=val, out=folder, config=config, vectors=options.vectors)
+        served, trained_on = Remembering(rc.load_model(folder), mentions), load_trained_on(folder)
+        for _ in range(options.runs):
+            (new, _), (old, _) = window(lines), window(lines)
+            yield [
+                *check_data(profile_of(new), profile_of(old), config.gate),
+                check_new_labels(new_pairs(new, trained_on), served, config.gate),
+            ]
 
-    return {
-        f"{size} {draw.__name__} lines": tally(
-            check_data(profile_of(draw(size)), profile_of(draw(size)), GateConfig())
-            for _ in range(options.runs)
-        )
-        for draw in (scattered, consecutive)
-        for size in (500, 2000, 10_000, 30_000)
-    }
+    return {f"{lines} lines": tally(verdicts(lines)) for lines in (1000, 5000, 25_000)}
 
 
 def main() -> None:

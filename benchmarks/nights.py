@@ -77,7 +77,7 @@ def main() -> None:
     records = [record for path in paths for record in read_records(path)]
     days: list[list[Record]] = [[] for _ in range(_DAYS)]
     for record in records:
-        days[stable_hash(record.mention.text) % _DAYS].append(record)
+        days[stable_hash(record.mention.text, "day") % _DAYS].append(record)
     text, kb, root = options.out / "text", options.out / "kb.csv", ("--root", options.out / "root")
     dates = (text / str(datetime.date(2027, 1, 1) + datetime.timedelta(n)) for n in range(99))
     for _ in range(WINDOW - 1):

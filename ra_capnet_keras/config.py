@@ -184,8 +184,8 @@ class GateConfig(_Section):
     """The share of the facts that may move to other relations, beyond what chance moves."""
     max_density_change: Annotated[float, Field(ge=1)] = 2.0
     """The number of facts a pair may grow, or shrink, by this factor."""
-    max_agreement_drop: NonNegativeFloat = 0.1
-    """How far the served version's AUC on the new labels may lie below its own, beyond chance."""
+    min_agreement: Annotated[float, Field(ge=0, le=1)] = 0.7
+    """On new labels, the served version must reach this share of its own AUC, but for chance."""
     min_auc_over_guessing: float = 0.05
     """Validation AUC must be this far above that of guessing from label frequencies."""
     max_auc_drop: NonNegativeFloat = 0.04

@@ -76,6 +76,7 @@ def _read_and_check(spec: PipelineSpec, served: Any) -> tuple[dict[str, Any], An
     )
     gate = DataGate(
         anomalies=validator.outputs["anomalies"],
+        examples=examples,
         census=example_gen.outputs["census"],
         served=served.outputs["model"],
         config=spec.config.gate.model_dump_json(),

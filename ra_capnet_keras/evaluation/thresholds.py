@@ -1,10 +1,22 @@
 """What a model keeps of its validation ranking: thresholds, and precision by score."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from ra_capnet_keras.evaluation.ranking import Ranking
 
 _CURVE_POINTS = 200
+
+
+def is_distant(sources: Mapping[str, int]) -> bool:
+    """Whether most labels came from a knowledge base."""
+    return 2 * sources.get("distant", 0) > sum(sources.values())
+
+
+def recall_weight(distant: bool) -> int:
+    """The squared beta of the F-measure that thresholds are chosen by."""
+    return 4 if distant else 1
 
 
 def best_threshold(ranking: Ranking, *, distant: bool = False) -> float:
@@ -15,7 +27,7 @@ def best_threshold(ranking: Ranking, *, distant: bool = False) -> float:
     """
     cuts = _cuts(ranking)
     hits = ranking.found_by(cuts)
-    last = cuts[np.argmax(hits / (cuts + 1 + ranking.facts * (4 if distant else 1)))]
+    last = cuts[np.argmax(hits / (cuts + 1 + ranking.facts * recall_weight(distant)))]
     first_left_out = ranking.scores[last + 1] if last + 1 < len(ranking.scores) else 0.0
     return (float(ranking.scores[last]) + float(first_left_out)) / 2
 

@@ -10,12 +10,12 @@ from ra_capnet_keras.config import GateConfig
 from ra_capnet_keras.data.records import Pair
 from ra_capnet_keras.evaluation.metrics import evaluate_scores
 from ra_capnet_keras.evaluation.ranking import Gold
-from ra_capnet_keras.export.card import ModelCard
+from ra_capnet_keras.evaluation.thresholds import is_distant
+from ra_capnet_keras.gates.agreement import VALIDATION_LABELS, check_agreement
 from ra_capnet_keras.gates.check import Check
 from ra_capnet_keras.gates.resampling import Difference, Scored, compare
 
 CANDIDATE, BASELINE, BEST = "candidate", "baseline", "best"
-AGREEMENT = "label_agreement"
 
 _WORSE = "The model is worse. Look at the newest data, and at what changed in the config."
 
@@ -58,20 +58,22 @@ def judge(
 
     checks = [_check_unseen(int(figures[CANDIDATE]["facts"]), left_out), check_floor(own, config)]
     gains = {CANDIDATE: 0.0}
+    f_name = "F2" if is_distant(fair[CANDIDATE].card.validation_sources) else "F1"
     for role in (BASELINE, BEST):
         if role not in fair or not figures[role]["facts"]:
             continue
         comparison = compare(fair_pairs, fair_labels, fair[CANDIDATE], fair[role], config)
         gains[role] = comparison.auc.baseline - comparison.auc.candidate
         if role == BASELINE:
-            checks.append(check_agreement(comparison.auc, fair[role].card, config))
+            agreement = comparison.auc.baseline, comparison.auc.facts, fair[role].card
+            checks.append(check_agreement(VALIDATION_LABELS, *agreement, config))
         name, other = {
             BASELINE: ("no_regression", "the served version"),
             BEST: ("no_drift", "the best version"),
         }[role]
         checks += [
             _check_difference(name, "AUC", other, comparison.auc, config.max_auc_drop),
-            _check_difference(f"{name}_f1", "F1", other, comparison.f1, config.max_f1_drop),
+            _check_difference(f"{name}_f1", f_name, other, comparison.f1, config.max_f1_drop),
             _check_relations(f"{name}_by_relation", other, comparison.relations, config),
         ]
     return Judgement(checks, figures, max(gains, key=gains.__getitem__))
@@ -104,25 +106,6 @@ def check_floor(figures: Mapping[str, float], config: GateConfig) -> Check:
         needed=needed,
         f1=f1,
         needed_f1=needed_f1,
-    )
-
-
-def check_agreement(auc: Difference, served: ModelCard, config: GateConfig) -> Check:
-    """Bad labels reach validation too, where a model that has learned them may look no worse."""
-    own, facts = max(served.validation_aucs), max(auc.facts, 1)
-    # Two standard errors, of which that of a proportion is a bound.
-    chance = math.sqrt(1 / facts + 1 / (served.validation_facts or facts))
-    needed = own - config.max_agreement_drop - chance
-    return Check.of(
-        AGREEMENT,
-        auc.baseline >= needed,
-        f"the served version gets AUC {auc.baseline:.4f} on these labels and got {own:.4f} on its "
-        f"own; {needed:.4f} is needed",
-        advice="The newest labels disagree with older ones, or the text is of another kind.",
-        acceptable=True,
-        auc=auc.baseline,
-        own=own,
-        needed=needed,
     )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from ra_capnet_keras.config import GateConfig
 from ra_capnet_keras.data.records import Pair
 from ra_capnet_keras.evaluation.ranking import Gold
+from ra_capnet_keras.evaluation.thresholds import is_distant, recall_weight
 from ra_capnet_keras.export.card import ModelCard
 
 _RESAMPLES = 1000
@@ -40,6 +41,7 @@ class Difference(msgspec.Struct, frozen=True):
 class Comparison(msgspec.Struct, frozen=True):
     auc: Difference
     f1: Difference
+    """F2 for distant labels. Their thresholds are chosen by it, and F1 there swings by chance."""
     relations: dict[str, Difference]
     """The AUC of each relation that has enough facts."""
 
@@ -70,9 +72,10 @@ def compare(
         return Comparison(nothing, nothing, {})
 
     judged = [name for name in relations if facts[name] >= config.min_relation_facts]
+    weight = recall_weight(is_distant(candidate.card.validation_sources))
     ours, theirs = (_aligned(model, relations) for model in (candidate, baseline))
     measures = list(
-        zip(*(_measures(gold, *model, judged) for model in (ours, theirs)), strict=True)
+        zip(*(_measures(gold, *model, judged, weight) for model in (ours, theirs)), strict=True)
     )
     counts = [gold.facts, gold.facts, *(facts[name] for name in judged)]
     if all(map(np.array_equal, ours, theirs)):
@@ -98,10 +101,10 @@ def _aligned(model: Scored, relations: Sequence[str]) -> tuple[np.ndarray, np.nd
 
 
 def _measures(
-    gold: Gold, scores: np.ndarray, thresholds: np.ndarray, judged: Sequence[str]
+    gold: Gold, scores: np.ndarray, thresholds: np.ndarray, judged: Sequence[str], weight: int
 ) -> Iterator[_Measure]:
     yield _auc(gold.rank(scores).auc, gold.matrix, scores)
-    yield _f1(gold.matrix, scores > thresholds)
+    yield _f_measure(gold.matrix, scores > thresholds, weight)
     for column in map(gold.relations.index, judged):
         exact = gold.rank_relation(scores, column).auc
         yield _auc(exact, gold.matrix[:, [column]], scores[:, [column]])
@@ -126,11 +129,11 @@ def _auc(exact: float, correct: np.ndarray, scores: np.ndarray) -> _Measure:
     return _Measure(exact, weighted)
 
 
-def _f1(correct: np.ndarray, predicted: np.ndarray) -> _Measure:
-    hits, both = (correct & predicted).sum(axis=1), correct.sum(axis=1) + predicted.sum(axis=1)
+def _f_measure(correct: np.ndarray, predicted: np.ndarray, weight: int) -> _Measure:
+    hits = (1 + weight) * (correct & predicted).sum(axis=1)
+    both = weight * correct.sum(axis=1) + predicted.sum(axis=1)
     return _Measure(
-        float(2 * hits.sum() / both.sum()),
-        lambda draws: 2 * (draws @ hits) / np.maximum(draws @ both, 1),
+        float(hits.sum() / both.sum()), lambda draws: draws @ hits / np.maximum(draws @ both, 1)
     )
 
 

@@ -11,7 +11,7 @@ from ra_capnet_keras.config import Config
 from ra_capnet_keras.data.bags import Data, as_bags
 from ra_capnet_keras.data.splits import check_splits, hold_out
 from ra_capnet_keras.digests import digest
-from ra_capnet_keras.evaluation.thresholds import best_threshold, precision_curve
+from ra_capnet_keras.evaluation.thresholds import best_threshold, is_distant, precision_curve
 from ra_capnet_keras.export.atomic_folder import atomic_folder, require_vacant
 from ra_capnet_keras.export.card import FORMAT_VERSION, ModelCard, Pooling
 from ra_capnet_keras.export.trained_model import TrainedModel, build_network
@@ -105,14 +105,14 @@ def train_on_features(
         )
         network.set_weights(weights)
         sources = Counter(sorted(validation.sources))
-        is_distant = 2 * sources["distant"] > sources.total()
+        threshold = best_threshold(ranking, distant=is_distant(sources))
         card = ModelCard(
             format_version=FORMAT_VERSION,
             # Not the weights alone: renaming a relation or a word can leave them as they were.
             model_id=digest(run_id.encode(), msgspec.json.encode(vocabulary), *weights),
             word_dim=preparation.word_dim,
             relations=relations,
-            thresholds=dict.fromkeys(relations, best_threshold(ranking, distant=is_distant)),
+            thresholds=dict.fromkeys(relations, threshold),
             pooling=Pooling(config.model.bag_pooling, config.model.bag_sharpness),
             precision_curve=precision_curve(ranking),
             type_pairs=preparation.type_pairs,

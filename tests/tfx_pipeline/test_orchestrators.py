@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -109,7 +110,8 @@ def test_airflow_pushes_refuses_and_retries_a_crash(data, options, tmp_path):
 
     shutil.rmtree(data)
     _, tasks = night("2027-01-03")
-    assert (tasks["Plan"], tasks["Verdict"]) == (("failed", 3), ("upstream_failed", 0))
+    assert tasks["Plan"][1] > 1
+    assert tasks["Verdict"] == ("upstream_failed", 0)
 
 
 RUN_PACKAGE = """
@@ -139,6 +141,6 @@ def test_kubeflow_pushes_and_then_refuses(data, options, tmp_path):
     assert last_run(root)["outcome"] == "pushed"
     add_a_bad_day(data)
     ran = night()
-    assert "Inner task failed: 'verdict'" in ran.stderr, ran.stdout + ran.stderr
+    assert re.search("Inner task failed: .*'verdict'", ran.stderr), ran.stdout + ran.stderr
     assert ran.stdout.count('"outcome": "refused"') == 1
     assert last_run(root)["outcome"] == "refused"

@@ -5,16 +5,20 @@ from pathlib import Path
 from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArtifact, Parameter
 from tfx.dsl.component.experimental.decorators import component
 from tfx.types import Artifact
-from tfx.types.standard_artifacts import ExampleAnomalies, Model
+from tfx.types.standard_artifacts import ExampleAnomalies, Examples, Model
 
 from ra_capnet_keras.config import GateConfig
 from ra_capnet_keras.data.splits import check_splits
 from ra_capnet_keras.errors import InputError
 from ra_capnet_keras.export.card import ModelCard
+from ra_capnet_keras.export.trained_model import load_model, load_trained_on
+from ra_capnet_keras.features.examples import example_to_bag
+from ra_capnet_keras.gates.agreement import check_new_labels, new_pairs
 from ra_capnet_keras.gates.check import Check
 from ra_capnet_keras.gates.data import Profile, check_data
 from tfx_pipeline.components.census import Census, DataCensus
 from tfx_pipeline.components.served_model import model_folder
+from tfx_pipeline.components.stored_examples import read_split
 from tfx_pipeline.records import AcceptedData, Release, Verdict
 
 
@@ -27,13 +31,14 @@ class DataVerdict(Artifact):
 @component
 def DataGate(
     anomalies: InputArtifact[ExampleAnomalies],
+    examples: InputArtifact[Examples],
     census: InputArtifact[DataCensus],
     verdict: OutputArtifact[DataVerdict],
     config: Parameter[str],
     state_dir: Parameter[str],
     served: InputArtifact[Model] = None,
 ) -> None:
-    counts = Census.load(census)
+    counts, settings = Census.load(census), GateConfig.model_validate_json(config)
     version = served.get_int_custom_property("version") if served else None
     usual = _profile_of(model_folder(served)) if served else None
     accepted = AcceptedData.load(state_dir)
@@ -44,8 +49,13 @@ def DataGate(
     checks = [
         _check_splits(counts, is_first=served is None),
         _check_schema(anomalies),
-        *check_data(counts.profile(), usual, GateConfig.model_validate_json(config)),
+        *check_data(counts.profile(), usual, settings),
     ]
+    # The served version cannot be expected to know data that was accepted as different.
+    if served and not note:
+        bags = map(example_to_bag, read_split(examples, "train"))
+        if new := new_pairs(bags, load_trained_on(model_folder(served))):
+            checks.append(check_new_labels(new, load_model(model_folder(served)), settings))
     Verdict(
         "blessed" if all(check.passed for check in checks) else "refused",
         version,

@@ -24,6 +24,7 @@ from ra_capnet_keras.data.records import Pair
 from ra_capnet_keras.export.card import ModelCard
 from ra_capnet_keras.export.trained_model import load_trained_on
 from ra_capnet_keras.features.examples import example_to_bag
+from ra_capnet_keras.gates.agreement import were_seen
 from ra_capnet_keras.gates.quality import BASELINE, BEST, CANDIDATE, Judgement, figures_of, judge
 from ra_capnet_keras.gates.resampling import Scored
 from serving.session_model import SessionModel
@@ -99,14 +100,7 @@ class _ScoreBags(beam.DoFn):
             if not outputs["valid"].all():
                 raise ValueError(f"{model.folder} calls {bags[outputs['valid'].argmin()]} invalid")
             by_id[key] = outputs["scores"]
-        digests = np.array([mention.digest() for bag in bags for mention in bag.mentions])
-        starts = np.cumsum([0, *(len(bag.mentions) for bag in bags[:-1])])
-        seen = {
-            role: np.logical_or.reduceat(
-                known.searchsorted(digests, "right") > known.searchsorted(digests), starts
-            )
-            for role, known in self.trained_on.items()
-        }
+        seen = {role: were_seen(bags, known) for role, known in self.trained_on.items()}
         pairs, labels = [bag.pair for bag in bags], [bag.relations for bag in bags]
         scores = {role: by_id[key] for role, key in self.ids.items()}
         yield {_SCORED: _ScoredBags(pairs, labels, seen, scores, self.folders)}

@@ -5,7 +5,8 @@ from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArti
 from tfx.dsl.component.experimental.decorators import component
 from tfx.types.standard_artifacts import InfraBlessing, Model, ModelBlessing, ModelEvaluation
 
-from ra_capnet_keras.gates.quality import AGREEMENT, BASELINE, BEST, CANDIDATE
+from ra_capnet_keras.gates.agreement import VALIDATION_LABELS
+from ra_capnet_keras.gates.quality import BASELINE, BEST, CANDIDATE
 from tfx_pipeline.components.data_gate import DataVerdict
 from tfx_pipeline.components.evaluator import read_judgement
 from tfx_pipeline.components.infra_validator import read_check
@@ -29,7 +30,7 @@ def Gate(
     checks = [*data.checks, *judgement.checks, read_check(infra_blessing)]
     if data.release.accepted:
         # The served version cannot be expected to know data that was accepted as different.
-        checks = [check for check in checks if check.name != AGREEMENT]
+        checks = [check for check in checks if check.name != VALIDATION_LABELS]
     is_blessed = all(check.passed for check in checks) and not is_served(model, served)
     best = served.get_int_custom_property("best_version") if served else None
     leaders = {CANDIDATE: None, BASELINE: data.baseline_version, BEST: best}

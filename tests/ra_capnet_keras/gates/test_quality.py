@@ -82,6 +82,19 @@ def test_a_bad_threshold_fails_f1_alone(world):
     assert list(world.failures(world.model(threshold=0.75), world.model())) == ["no_regression_f1"]
 
 
+def test_distant_labels_are_judged_by_the_measure_that_chose_their_threshold(world):
+    def distant(model):
+        return model._replace(
+            card=msgspec.structs.replace(model.card, validation_sources={"distant": 1})
+        )
+
+    generous, served = world.model(threshold=0.3), world.model()
+    assert list(world.failures(generous, served)) == ["no_regression_f1"]
+    assert not world.failures(distant(generous), distant(served))
+    failed = world.failures(distant(world.model(threshold=0.7)), distant(served))
+    assert failed["no_regression_f1"].detail.startswith("F2 is")
+
+
 def test_one_relations_collapse_is_not_hidden_by_the_others(world):
     failed = world.failures(world.model(skill=np.array([2.9, 2.9, 0.5])), world.model())
     assert list(failed) == ["no_regression_by_relation"]
@@ -138,7 +151,7 @@ def test_labels_that_the_served_model_disagrees_with_are_refused(world):
     learned = Scored(
         served.card, np.concatenate([served.scores[:2000, [1, 0, 2]], served.scores[2000:]])
     )
-    assert list(world.failures(learned, served)) == ["label_agreement"]
+    assert list(world.failures(learned, served)) == ["validation_labels"]
 
 
 def test_pairs_that_a_baseline_trained_on_count_for_the_floor_alone(world):
