@@ -5,6 +5,7 @@ import logging
 import time
 from typing import Any
 
+from ml_metadata.errors import StatusError
 from ml_metadata.proto.metadata_store_pb2 import Execution
 from tfx.dsl.compiler import compiler, constants
 from tfx.orchestration import metadata
@@ -68,14 +69,18 @@ def run_step(root: Root, plan: Plan, step: str) -> None:
     deployment = runner_utils.extract_local_deployment_config(pipeline)
     connection = metadata.Metadata(connection_of(root))
     started = time.monotonic()
-    launched = launcher.Launcher(
+    step_launcher = launcher.Launcher(
         pipeline_node=node,
         mlmd_connection=connection,
         pipeline_info=pipeline.pipeline_info,
         pipeline_runtime_spec=pipeline.runtime_spec,
         executor_spec=runner_utils.extract_executor_spec(deployment, step),
         custom_driver_spec=runner_utils.extract_custom_driver_spec(deployment, step),
-    ).launch()
+    )
+    try:
+        launched = step_launcher.launch()
+    except StatusError as error:
+        raise OSError(f"{step} could not be recorded: {str(error).splitlines()[0]:.200}") from error
 
     with connection as store:
         (execution,) = store.store.get_executions_by_id([launched.execution_id])

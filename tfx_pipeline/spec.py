@@ -9,9 +9,8 @@ from typing import Any, Self
 
 from ra_capnet_keras import DEFAULT_NAME
 from ra_capnet_keras.config import Config
-from ra_capnet_keras.data.days import day_folders, last_days
+from ra_capnet_keras.data.days import splits_in_window
 from ra_capnet_keras.data.files import require_apart
-from ra_capnet_keras.data.folders import data_files, find_splits
 from ra_capnet_keras.data.reading import read_records
 from ra_capnet_keras.data.records import Record
 from ra_capnet_keras.data.splits import check_splits, is_held_out
@@ -68,7 +67,7 @@ class PipelineSpec:
         place = Root.at(root, name)
         config = config or Config()
         config.check_vectors(vectors)
-        files = _find_files(Path(data).resolve(), window) if data else {}
+        files = splits_in_window(Path(data).resolve(), window) if data else {}
         labelling = None
         if text and kb:
             require_apart(place.path, Path(text))
@@ -130,20 +129,6 @@ def code_digest() -> str:
     packages = (Path(__file__).parents[1] / name for name in _PACKAGES)
     code = digest_files(sorted(path for folder in packages for path in folder.rglob("*.py")))
     return digest(repr([code, *map(importlib.metadata.version, _LIBRARIES)]).encode())
-
-
-def _find_files(data: Path, window: int | None) -> dict[str, list[Path]]:
-    if window is None and not (day_folders(data) and not data_files(data)):
-        return find_splits(data)
-
-    def has_records(day: Path) -> bool:
-        return any(next(read_records(path, labelled=False), None) for path in data_files(day))
-
-    files: dict[str, list[Path]] = defaultdict(list)
-    for day in last_days(data, window, has_records):
-        for split, paths in find_splits(day).items():
-            files[split] += paths
-    return dict(files)
 
 
 def read_split(

@@ -6,9 +6,33 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from ra_capnet_keras.data.folders import data_files, find_splits, named_split
+from ra_capnet_keras.data.reading import read_records
 from ra_capnet_keras.errors import InputError
 
 logger = logging.getLogger(__name__)
+
+
+def splits_in_window(folder: Path, window: int | None) -> dict[str, list[Path]]:
+    """The labelled files of the last days, with any `val.*` and `test.*` that lie beside the days.
+
+    Without a `window`, a folder that has training files of its own is read as `find_splits` does.
+    """
+    beside = data_files(folder) if day_folders(folder) else []
+    others = [path for path in beside if named_split(path) not in ("val", "test")]
+    if window is None and (others or not day_folders(folder)):
+        return find_splits(folder)
+    if others:
+        logger.warning("Reading only the days in %s, not %s", folder, others[0].name)
+
+    def has_records(day: Path) -> bool:
+        return any(next(read_records(path, labelled=False), None) for path in data_files(day))
+
+    splits = {name: [p for p in beside if named_split(p) == name] for name in ("val", "test")}
+    for day in last_days(folder, window, has_records):
+        for name, paths in find_splits(day).items():
+            splits.setdefault(name, []).extend(paths)
+    return {name: paths for name, paths in splits.items() if paths}
 
 
 def day_folders(folder: Path) -> list[Path]:

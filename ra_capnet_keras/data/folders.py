@@ -31,7 +31,7 @@ def find_splits(folder: Path) -> dict[str, list[Path]]:
     splits: dict[str, list[Path]] = {}
     others = []
     for path in data_files(folder):
-        if split := _SPLIT_OF.get(_words(path)[-1]):
+        if split := named_split(path):
             splits.setdefault(split, []).append(path)
         else:
             others.append(path)
@@ -50,6 +50,10 @@ def find_splits(folder: Path) -> dict[str, list[Path]]:
         names = ", ".join(path.name for path in others)
         logger.warning("Reading only train.*, val.* and test.* in %s, not %s", folder, names)
     return splits
+
+
+def named_split(path: Path) -> str | None:
+    return _SPLIT_OF.get(_words(path)[-1])
 
 
 def data_files(folder: Path) -> list[Path]:

@@ -43,6 +43,10 @@ def test_the_window_is_the_last_days_that_hold_data(tmp_path):
         return [path.parent.name[-2:] for path in files["train"]]
 
     assert (days(2), days(9), days(None)) == (["02", "10"], *[["01", "02", "10"]] * 2)
+    shutil.copy(SAMPLE / "val.jsonl", data)
+    assert PipelineSpec.check(data=data, root=tmp_path / "root").files["val"] == [
+        data / "val.jsonl"
+    ]
     with pytest.raises(InputError, match="at least 1 day"):
         days(0)
     with pytest.raises(InputError, match="no folder named YYYY-MM-DD"):

@@ -1,5 +1,6 @@
 import re
 
+import msgspec
 import numpy as np
 import pytest
 

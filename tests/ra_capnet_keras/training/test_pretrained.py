@@ -185,6 +185,14 @@ def test_without_the_extra_the_error_names_it(pushed, monkeypatch):
         load_model(pushed["serving_path"])
 
 
+def test_a_warm_start_brings_its_encoder_along(pushed, tmp_path):
+    old = load_model(pushed[0])
+    config = old.config.changed(training={"max_steps": 1, "learning_rate": 1e-9})
+    data = SAMPLE / "val.jsonl"
+    new = train(data, val=data, out=tmp_path, config=config, warm_start=pushed[0])
+    assert_allclose(new.score(MENTIONS).scores, old.score(MENTIONS).scores, atol=1e-4)
+
+
 def test_a_rate_fine_tunes_the_encoder_gently(encoder_folder, tmp_path):
     model = {"pretrained": str(encoder_folder)}
     config = small_config(
