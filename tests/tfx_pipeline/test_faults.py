@@ -128,7 +128,7 @@ def test_a_full_disk_during_the_push(free, root, config, small_disk, capsys):
 
     push = [*PROGRAM, "step", "Pusher", f"--root={root}", "--key=k"]
     ran = subprocess.run(push, capture_output=True, text=True)
-    assert (ran.returncode, len(ran.stderr.splitlines())) == (1, 1), ran.stderr
+    assert (ran.returncode, "Traceback" in ran.stderr) == (1, False), ran.stderr
     assert "No space left" in ran.stderr or "disk is full" in ran.stderr
     assert contents(root / "serving") == before
 

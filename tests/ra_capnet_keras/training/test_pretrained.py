@@ -186,10 +186,10 @@ def test_without_the_extra_the_error_names_it(pushed, monkeypatch):
 
 
 def test_a_warm_start_brings_its_encoder_along(pushed, tmp_path):
-    old = load_model(pushed[0])
+    old = load_model(pushed["serving_path"])
     config = old.config.changed(training={"max_steps": 1, "learning_rate": 1e-9})
     data = SAMPLE / "val.jsonl"
-    new = train(data, val=data, out=tmp_path, config=config, warm_start=pushed[0])
+    new = train(data, val=data, out=tmp_path, config=config, warm_start=pushed["serving_path"])
     assert_allclose(new.score(MENTIONS).scores, old.score(MENTIONS).scores, atol=1e-4)
 
 
