@@ -78,7 +78,7 @@ class Server:
             )
         self._metrics = Metrics()
         self._metrics.version.set_function(lambda: self.version)
-        self._metrics.broken.set_function(self._count_broken)
+        self._metrics.broken.set_function(self._versions.count_broken)
         batcher = Batcher(max_batch=max_batch, max_queue=max_queue, metrics=self._metrics)
         self._service = Service(self._versions, batcher)
 
@@ -104,10 +104,6 @@ class Server:
 
     def __exit__(self, *exception: object) -> None:
         self.stop()
-
-    def _count_broken(self) -> int:
-        ended = self._versions.ended.items()
-        return sum(number > self.version and bool(end.cause) for number, end in ended)
 
     def _watch(self) -> None:
         stopping = threading.Event()

@@ -87,6 +87,11 @@ class Versions:
             raise ServerError(f"Servable not found for request: {asked}", grpc.StatusCode.NOT_FOUND)
         return chosen, loaded[chosen]
 
+    def count_broken(self) -> int:
+        """Of those in the folder that would be served if they loaded."""
+        newer = [version for version in list_versions(self.models) if version > max(self.loaded)]
+        return sum(bool(self.ended[version].cause) for version in newer if version in self.ended)
+
     def refresh(self) -> None:
         wanted: list[int] = []
         for version, folder in list_versions(self.models).items():

@@ -148,7 +148,7 @@ def test_ten_swaps_under_load_lose_no_request(model_folder, folder):
 def test_a_slow_copy_is_served_once_whole_and_a_lost_folder_stops_nothing(model_folder, folder):
     shutil.copytree(model_folder, folder / "2", ignore=shutil.ignore_patterns("variables"))
     with Server(folder, port=0, keep=1) as server:
-        assert (server.version, server._count_broken()) == (1, 1)
+        assert (server.version, server._versions.count_broken()) == (1, 1)
         old = weakref.ref(server._versions.loaded[1])
         predict(server)
         shutil.copytree(model_folder / "variables", folder / "2" / "variables")
