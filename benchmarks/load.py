@@ -24,6 +24,7 @@ from ra_capnet_cli.console import import_tensorflow
 from ra_capnet_keras import DEFAULT_NAME, Mention, read_bags
 
 CLIENTS = 32
+_TURNS = 4
 _PATIENCE_SECONDS = 120
 
 
@@ -100,7 +101,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--model", type=Path, required=True)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--seconds", type=float, default=10)
+    parser.add_argument("--seconds", type=float, default=12)
     options = parser.parse_args()
     mentions = [bag.mentions[0] for bag in read_bags(options.data, labelled=False)][:4096]
     import_tensorflow(only_scoring=True)
@@ -108,18 +109,22 @@ def main() -> None:
 
     from serving.process import server_process
 
-    results = {}
     with tempfile.TemporaryDirectory() as folder:
         add_version(options.model, models := Path(folder), 1)
-        for name, clients, flags in (
-            ("one client", 1, []),
-            ("no batching", CLIENTS, ["--max-batch=1"]),
-            ("batching", CLIENTS, []),
-        ):
-            with server_process(models, *flags) as server:
+        with server_process(models, "--max-batch=1") as plain, server_process(models) as batching:
+            loads = {
+                "one client": (batching, 1),
+                "no batching": (plain, CLIENTS),
+                "batching": (batching, CLIENTS),
+            }
+            totals = {name: Traffic() for name in loads}
+            # In turns, so that a slow moment of the machine falls on all of them.
+            for name, (server, clients) in [*loads.items()] * _TURNS:
                 with traffic(server.address, mentions, clients) as seen:
-                    time.sleep(options.seconds)
-                results[name] = seen.figures(options.seconds)
+                    time.sleep(options.seconds / _TURNS)
+                totals[name].seconds += seen.seconds
+                totals[name].failures += seen.failures
+            results = {name: total.figures(options.seconds) for name, total in totals.items()}
         with server_process(models) as server:
             memory, started = psutil.Process(server.process.pid).memory_info, time.monotonic()
             before = memory().rss

@@ -18,6 +18,8 @@ from serving.session_model import SessionModel
 
 # One batch is tokenised, on a single core, while another is in the model.
 _WORKERS = 2
+# Two smaller batches side by side cost far more than one of twice the size.
+_WORTH_A_SECOND_WORKER = 12
 _MAX_QUEUED_BYTES = 4 * MAX_REQUEST_BYTES
 # Its outputs are padded to the longest sentence, so others' requests would change their shape.
 _NEVER_BATCHED = "explain"
@@ -49,6 +51,8 @@ class Batcher:
         self._queued_bytes = 0
         self._changed = threading.Condition()
         self._stopped = False
+        self._small_running = 0
+        self._worth_a_second = min(_WORTH_A_SECOND_WORKER, max_batch)
         metrics.queued.set_function(lambda: len(self._queue))
         self._workers = [threading.Thread(target=self._work, daemon=True) for _ in range(_WORKERS)]
 
@@ -63,7 +67,8 @@ class Batcher:
                 raise ServerError("The request queue is full", grpc.StatusCode.UNAVAILABLE)
             self._queue.append(task)
             self._queued_bytes += task.size
-            self._changed.notify()
+            if self._may_start():
+                self._changed.notify()
         try:
             return task.result.result(_seconds_until(task.deadline))
         except TimeoutError:
@@ -82,22 +87,35 @@ class Batcher:
 
     def _work(self) -> None:
         while not self._stopped:
-            # No variable holds the batch, which would keep an unloaded model alive.
-            self._run_batch(self._next_batch())
+            self._run_next()
 
-    def _next_batch(self) -> list[Task]:
+    def _run_next(self) -> None:
         with self._changed:
-            self._changed.wait_for(lambda: self._queue or self._stopped)
-            if not self._queue:
-                return []
-            first = self._take(self._queue[0])
-            batch, room = [first], self.max_batch - first.rows
-            for task in () if first.signature == _NEVER_BATCHED else list(self._queue):
-                alike = (task.model, task.signature) == (first.model, first.signature)
-                if alike and task.rows <= room:
-                    batch.append(self._take(task))
-                    room -= task.rows
-            return batch
+            self._changed.wait_for(self._may_start)
+            batch = self._take_batch()
+            is_small = sum(task.rows for task in batch) < self.max_batch
+            self._small_running += is_small
+        self._run_batch(batch)
+        with self._changed:
+            self._small_running -= is_small
+            self._changed.notify()
+
+    def _may_start(self) -> bool:
+        enough = self._worth_a_second if self._small_running else 0
+        is_worth_it = bool(self._queue) and sum(task.rows for task in self._queue) >= enough
+        return is_worth_it or self._stopped
+
+    def _take_batch(self) -> list[Task]:
+        if not self._queue:
+            return []
+        first = self._take(self._queue[0])
+        batch, room = [first], self.max_batch - first.rows
+        for task in () if first.signature == _NEVER_BATCHED else list(self._queue):
+            alike = (task.model, task.signature) == (first.model, first.signature)
+            if alike and task.rows <= room:
+                batch.append(self._take(task))
+                room -= task.rows
+        return batch
 
     def _take(self, task: Task) -> Task:
         self._queue.remove(task)

@@ -93,6 +93,7 @@ class Versions:
         return sum(bool(self.ended[version].cause) for version in newer if version in self.ended)
 
     def refresh(self) -> None:
+        before = self.loaded
         wanted: list[int] = []
         for version, folder in list_versions(self.models).items():
             if len(wanted) < self.keep and (version in self.loaded or self._load(version, folder)):
@@ -101,7 +102,8 @@ class Versions:
         if wanted and (dropped := self.loaded.keys() - wanted):
             self.ended = self.ended | dict.fromkeys(dropped, Ended(""))
             self.loaded = {version: self.loaded[version] for version in wanted}
-            # A graph is full of cycles, and the collector cannot see how much memory it holds.
+        # A graph is full of cycles, and the collector cannot see how much memory it holds.
+        if self.loaded is not before:
             gc.collect()
 
     def _load(self, version: int, folder: Path) -> bool:

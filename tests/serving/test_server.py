@@ -19,6 +19,7 @@ from numpy.testing import assert_allclose
 
 from benchmarks.load import add_version, swap_versions, traffic
 from ra_capnet_keras import Document, Extractor, InputError, TrainedModel
+from ra_capnet_keras.features.featurizer import named_mention_tensors
 from serving import Client, Server, ServerError, Tls
 from serving.process import server_process
 from serving.session_model import SessionModel
@@ -43,7 +44,7 @@ def folder(model_folder, tmp_path):
 
 @pytest.fixture
 def stalled(model_folder, monkeypatch):
-    """A server whose two workers are both stuck in the model, until `go` is set."""
+    """A server whose workers are both stuck in the model, until `go` is set."""
     with Server(model_folder.parent, port=0, max_queue=4) as server, ThreadPoolExecutor(9) as pool:
         go, batches, run = threading.Event(), [], SessionModel.run
 
@@ -56,10 +57,11 @@ def stalled(model_folder, monkeypatch):
             return pool.submit(predict, server, *arguments, **options)
 
         monkeypatch.setattr(SessionModel, "run", slowly)
-        running = []
-        for count in (1, 2):
-            running.append(send())
-            until(lambda count=count: len(batches) == count)
+        running = [send()]
+        until(lambda: batches)
+        # A second worker starts only for enough items.
+        running.append(send(**named_mention_tensors(MENTIONS[:4] * 3)))
+        until(lambda: len(batches) == 2)
         queue = server._service.batcher._queue
         try:
             yield SimpleNamespace(**locals())
@@ -74,7 +76,7 @@ def test_waiting_requests_run_as_one_batch_and_get_their_own_rows(stalled, model
     until(lambda: len(stalled.queue) == 2)
     stalled.go.set()
     together = [call.result().outputs["scores"].float_val for call in calls]
-    assert stalled.batches == [2, 2, 4]
+    assert stalled.batches == [2, 12, 4]
     assert not np.allclose(*together)
     for text, each, scores in zip(texts, spans, together, strict=True):
         alone = predict(stalled.server, text=text, spans=each).outputs["scores"].float_val
@@ -113,7 +115,7 @@ def test_a_request_past_its_deadline_is_dropped_unrun(stalled):
         client.score(MENTIONS)
     assert failure.value.code == grpc.StatusCode.DEADLINE_EXCEEDED
     until(lambda: not stalled.queue)
-    assert stalled.batches == [2, 2]
+    assert stalled.batches == [2, 12]
 
 
 def test_stopping_finishes_what_is_under_way(stalled):
