@@ -19,7 +19,7 @@ from serving.session_model import SessionModel
 # One batch is tokenised, on a single core, while another is in the model.
 _WORKERS = 2
 # Two smaller batches side by side cost far more than one of twice the size.
-_WORTH_A_SECOND_WORKER = 12
+_WORTH_A_SECOND_WORKER = 16
 _MAX_QUEUED_BYTES = 4 * MAX_REQUEST_BYTES
 # Its outputs are padded to the longest sentence, so others' requests would change their shape.
 _NEVER_BATCHED = "explain"

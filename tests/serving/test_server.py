@@ -60,7 +60,7 @@ def stalled(model_folder, monkeypatch):
         running = [send()]
         until(lambda: batches)
         # A second worker starts only for enough items.
-        running.append(send(**named_mention_tensors(MENTIONS[:4] * 3)))
+        running.append(send(**named_mention_tensors(MENTIONS[:4] * 4)))
         until(lambda: len(batches) == 2)
         queue = server._service.batcher._queue
         try:
@@ -76,7 +76,7 @@ def test_waiting_requests_run_as_one_batch_and_get_their_own_rows(stalled, model
     until(lambda: len(stalled.queue) == 2)
     stalled.go.set()
     together = [call.result().outputs["scores"].float_val for call in calls]
-    assert stalled.batches == [2, 12, 4]
+    assert stalled.batches == [2, 16, 4]
     assert not np.allclose(*together)
     for text, each, scores in zip(texts, spans, together, strict=True):
         alone = predict(stalled.server, text=text, spans=each).outputs["scores"].float_val
@@ -115,7 +115,7 @@ def test_a_request_past_its_deadline_is_dropped_unrun(stalled):
         client.score(MENTIONS)
     assert failure.value.code == grpc.StatusCode.DEADLINE_EXCEEDED
     until(lambda: not stalled.queue)
-    assert stalled.batches == [2, 12]
+    assert stalled.batches == [2, 16]
 
 
 def test_stopping_finishes_what_is_under_way(stalled):
