@@ -53,7 +53,7 @@ def test_overrides_outrank_the_file_which_outranks_its_preset(tmp_path):
         ("trainig: {epochs: 3}", "did you mean 'training'"),
         ("epochs: 3", "did you mean 'training.epochs'"),
         ("training: {dropout: 0.1}", "did you mean 'model.dropout'"),
-        ("gate: {zzz: 1}", "expected one of min_auc_over_guessing"),
+        ("gate: {zzz: 1}", "expected one of min_volume"),
         ("1: 2", "unknown key '1'"),
         ("training: {epochs: 0}", "training.epochs: .* greater than 0, got 0"),
         ("model: {dropout: high}", "model.dropout: .* number.*'high'"),
