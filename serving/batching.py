@@ -1,6 +1,5 @@
 """A bounded queue of requests, run together as they fit."""
 
-import math
 import threading
 import time
 from collections import deque
@@ -36,12 +35,12 @@ class Task:
     size: int
     """In bytes."""
     deadline: float
-    """On the monotonic clock; infinite if there is none."""
+    """On the monotonic clock."""
     result: Future[Arrays] = field(default_factory=Future)
 
 
 class Batcher:
-    """A batch is whatever arrived while the model was busy, so a lone request never waits."""
+    """A batch is whatever arrived while the model was busy; an idle server waits for none."""
 
     def __init__(self, *, max_batch: int, max_queue: int, metrics: Metrics) -> None:
         self.max_batch = max_batch
@@ -148,8 +147,8 @@ class Batcher:
         self.metrics.batch_rows.observe(start)
 
 
-def _seconds_until(deadline: float) -> float | None:
-    return None if deadline == math.inf else max(deadline - time.monotonic(), 1e-3)
+def _seconds_until(deadline: float) -> float:
+    return max(deadline - time.monotonic(), 1e-3)
 
 
 def _too_late() -> ServerError:

@@ -36,21 +36,20 @@ def splits_in_window(folder: Path, window: int | None) -> dict[str, list[Path]]:
 
 
 def day_folders(folder: Path) -> list[Path]:
-    """Those named YYYY-MM-DD, the oldest first."""
+    """Those that are named like a date, the oldest first."""
     dated = (path for path in folder.glob("*") if re.fullmatch(r"\d+-\d+-\d+", path.name))
-    days = sorted(path for path in dated if path.is_dir())
-    for day in days:
-        try:
-            datetime.date.fromisoformat(day.name)
-        except ValueError:
-            raise InputError(f"{day}: not a date in the form YYYY-MM-DD") from None
-    return days
+    return sorted(path for path in dated if path.is_dir())
 
 
 def last_days(folder: Path, window: int | None, has_data: Callable[[Path], bool]) -> list[Path]:
     """The last `window` days, or all. An empty day does not count, so it shrinks nothing."""
     if window is not None and window < 1:
         raise InputError(f"the window must be at least 1 day, got {window}")
+    for day in day_folders(folder):
+        try:
+            datetime.date.fromisoformat(day.name)
+        except ValueError:
+            raise InputError(f"{day}: not a date in the form YYYY-MM-DD") from None
     days: list[Path] = []
     for day in reversed(day_folders(folder)):
         if len(days) == window:

@@ -129,8 +129,9 @@ def test_metadata_gives_the_card_for_each_row(model, session):
 
 
 def test_every_tensor_has_a_row_for_each_item(session):
-    assert set(session.signatures) == {"serving_default", "bags", "explain", "metadata"}
-    for signature in session.signatures.values():
+    names = {"serving_default", "bags", "explain", "metadata"}
+    assert set(session.signatures) == {*names, "__saved_model_init_op"}
+    for signature in map(session.signatures.get, names):
         for tensor in (*signature.inputs.values(), *signature.outputs.values()):
             assert tensor.tensor_shape.dim[0].size == -1
 
