@@ -17,7 +17,8 @@ from ra_capnet_keras.extraction.documents import (
     holds_documents,
     read_documents,
 )
-from ra_capnet_keras.extraction.tagging import DEFAULT_NER, is_installed, model_folder
+from ra_capnet_keras.extraction.spacy_model import is_installed, model_folder
+from ra_capnet_keras.extraction.tagging import DEFAULT_NER
 from ra_capnet_keras.knowledge.corrections import Corrections
 from ra_capnet_keras.knowledge.entity_types import TypeMap
 from ra_capnet_keras.knowledge.files import read_knowledge_base

@@ -4,7 +4,7 @@ import bisect
 import itertools
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import msgspec
@@ -80,6 +80,13 @@ class Corpus:
 
         With `sample`, the slow NER reads about as many documents without a known name as with one.
         """
+        for sentences in self.read_all(distinct_documents(documents, self.skipped), sample=sample):
+            yield [sentence for sentence in sentences if len(sentence.entities) > 1]
+
+    def read_all(
+        self, documents: Iterable[Document], *, sample: bool = False
+    ) -> Iterator[list[Sentence]]:
+        """Every sentence, of duplicate documents too."""
         batch: list[_Part] = []
         characters, allowance = 0, _FIRST_ALLOWANCE
         for offset, document in self._pieces(documents):
@@ -99,10 +106,13 @@ class Corpus:
                 batch, characters = [], 0
         yield list(self._annotate(batch))
 
-    def _pieces(self, documents: Documents) -> Iterator[tuple[int, Document]]:
+    def worth_tagging(self, sentences: list[Spacing]) -> list[bool]:
+        """Which of a document's sentences the NER reads."""
+        return [True] * len(sentences)
+
+    def _pieces(self, documents: Iterable[Document]) -> Iterator[tuple[int, Document]]:
         """A whole corpus in one file is cut between sentences, to bound the memory it takes."""
-        distinct = distinct_documents(documents, self.skipped)
-        for document in tqdm(distinct, unit=" documents", leave=False, disable=None, delay=1):
+        for document in tqdm(documents, unit=" documents", leave=False, disable=None, delay=1):
             self.documents += 1
             start, text = 0, document.text
             while len(text) - start > _LONGEST_PIECE and document.entities is None:
@@ -113,22 +123,26 @@ class Corpus:
             yield start, Document(document.id, text[start:]) if start else document
 
     def _annotate(self, batch: list[_Part]) -> Iterator[Sentence]:
-        untagged = [s for each in batch if each.document.entities is None for s in each.sentences]
+        untagged = [
+            sentence
+            for document, _, _, sentences in batch
+            if document.entities is None
+            for sentence in itertools.compress(sentences, self.worth_tagging(sentences))
+        ]
         started = time.perf_counter()
-        tagged = iter(self.tagger(untagged) if self.tagger else ())
+        tagged = dict(zip(untagged, self.tagger(untagged), strict=True)) if self.tagger else {}
         self.ner_seconds += time.perf_counter() - started
         for document, offset, matches, sentences in batch:
             tags = []
             if self.tagger and document.entities is None:
-                tags = [tag for s in sentences for tag in mend(document.text, s, next(tagged))]
+                tags = [t for s in sentences for t in mend(document.text, s, tagged.get(s, ()))]
             found = self.linker.link(document, matches, tags, self.skipped)
             entities = join_short_forms(document.text, found, search=document.entities is None)
             starts = [entity.start for entity in entities]
             for s in sentences:
                 first, last = bisect.bisect_left(starts, s.start), bisect.bisect_left(starts, s.end)
                 inside = [entity for entity in entities[first:last] if entity.end <= s.end]
-                if len(inside) > 1:
-                    spans = [s.to_sentence((entity.start, entity.end)) for entity in inside]
-                    for entity in inside:
-                        entity.start, entity.end = entity.start + offset, entity.end + offset
-                    yield Sentence(document.id, s.start + offset, s.original, s.text, inside, spans)
+                spans = [s.to_sentence((entity.start, entity.end)) for entity in inside]
+                for entity in inside:
+                    entity.start, entity.end = entity.start + offset, entity.end + offset
+                yield Sentence(document.id, s.start + offset, s.original, s.text, inside, spans)

@@ -11,7 +11,8 @@ from ra_capnet_keras.data.formats.native import to_line
 from ra_capnet_keras.data.records import Mention, Pair, Record, Source, stable_hash
 from ra_capnet_keras.extraction.corpus import MAX_ENTITIES, Corpus, Sentence
 from ra_capnet_keras.extraction.documents import Documents
-from ra_capnet_keras.extraction.tagging import DEFAULT_NER, Ner, as_tagger, is_installed
+from ra_capnet_keras.extraction.spacy_model import is_installed
+from ra_capnet_keras.extraction.tagging import DEFAULT_NER, Ner, as_tagger
 from ra_capnet_keras.knowledge.base import KnowledgeBase
 from ra_capnet_keras.knowledge.corrections import Corrections
 from ra_capnet_keras.knowledge.entity_types import TypeFilter, TypeMap, usual_type_pairs

@@ -4,12 +4,13 @@ from collections import Counter
 import pytest
 
 from ra_capnet_keras import Document, Entity, EntitySpan, InputError, KnowledgeBase
-from ra_capnet_keras.extraction import tagging
+from ra_capnet_keras.extraction import spacy_model
 from ra_capnet_keras.extraction.corpus import Corpus
 from ra_capnet_keras.extraction.documents import distinct_documents, read_documents
 from ra_capnet_keras.extraction.sentences import MAX_CHARACTERS, split_sentences
 from ra_capnet_keras.extraction.spacing import Spacing
-from ra_capnet_keras.extraction.tagging import SpacyTagger, model_folder
+from ra_capnet_keras.extraction.spacy_model import model_folder
+from ra_capnet_keras.extraction.tagging import SpacyTagger
 from ra_capnet_keras.knowledge.entity_types import TypeMap
 from tests.support import tagger_of, write_jsonl
 
@@ -126,7 +127,7 @@ def test_workers_find_what_one_process_does(monkeypatch):
     texts = [f"{name} flew to Paris on day {n}." for n in range(150) for name in ("Ann Ray", "IBM")]
     sentences = [Spacing(text, (0, len(text))) for text in texts]
     alone = SpacyTagger("en_core_web_sm")(sentences)
-    monkeypatch.setattr(tagging, "_WORTH_WORKERS", 1)
+    monkeypatch.setattr(spacy_model, "_WORTH_WORKERS", 1)
     assert SpacyTagger("en_core_web_sm")(sentences) == alone
     assert all(alone)
 

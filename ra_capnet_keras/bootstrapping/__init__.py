@@ -1,0 +1,1 @@
+"""Facts from a few label words, with no knowledge base."""

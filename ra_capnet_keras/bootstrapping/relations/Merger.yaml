@@ -1,0 +1,6 @@
+# The two merge, or have agreed to.
+name: Merger
+labels: [merge, merger]
+head: [ORG]
+tail: [ORG]
+symmetric: true
