@@ -10,11 +10,12 @@ from ra_capnet_cli.options import (
     Commands,
     add_command,
     add_document_options,
+    add_facts_output,
     add_model_name,
     add_path,
     document_options,
+    facts_format,
 )
-from ra_capnet_keras.data.files import require_apart
 from ra_capnet_keras.data.reading import describe_counts
 
 if TYPE_CHECKING:
@@ -33,10 +34,7 @@ def add_to(commands: Commands) -> None:
     }.items():
         add_path(parser, flag, "FILE", text, required=False)
     add_document_options(parser, required=("text",))
-    add_path(parser, "--out", "PATH", "without it, standard output", required=False)
-    parser.add_argument(
-        "--format", help="jsonl, csv, turtle, ntriples, graphml or neo4j; by default, that of --out"
-    )
+    add_facts_output(parser)
     parser.add_argument(
         "--min-precision", type=float, metavar="P", help="take the threshold that validated at P"
     )
@@ -48,12 +46,9 @@ def add_to(commands: Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from ra_capnet_keras.extraction.writers import choose_format, write_facts
+    from ra_capnet_keras.extraction.writers import write_facts
 
-    if options.out:
-        require_apart(options.out, options.text, options.kb)
-        options.out.parent.mkdir(parents=True, exist_ok=True)
-    format = choose_format(options.out, options.format)
+    format = facts_format(options)
     import_tensorflow(only_scoring=True)
     from ra_capnet_keras import Extractor
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from ra_capnet_cli import (
+    bootstrap,
     compare,
     convert,
     evaluate,
@@ -24,7 +25,7 @@ from ra_capnet_cli.console import set_up_console
 from ra_capnet_keras.errors import InputError
 
 _COMMANDS = (
-    *(label, train, extract, evaluate, predict, explain),
+    *(bootstrap, label, train, extract, evaluate, predict, explain),
     *(inspect, convert, compare, tune, pipeline, serve),
 )
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ra_capnet_keras import DEFAULT_NAME
+from ra_capnet_keras.data.files import require_apart
 from ra_capnet_keras.presets import PRESETS
 
 if TYPE_CHECKING:
@@ -76,6 +77,23 @@ def document_options(options: argparse.Namespace) -> dict[str, Any]:
     if options.ner:
         shared["ner"] = None if options.ner.lower() == "none" else options.ner
     return shared
+
+
+def add_facts_output(parser: argparse.ArgumentParser) -> None:
+    add_path(parser, "--out", "PATH", "without it, standard output", required=False)
+    parser.add_argument(
+        "--format", help="jsonl, csv, turtle, ntriples, graphml or neo4j; by default, that of --out"
+    )
+
+
+def facts_format(options: argparse.Namespace, *more_inputs: Path | None) -> str:
+    """Makes sure, before any work is done, that `--out` can be written."""
+    from ra_capnet_keras.extraction.writers import choose_format
+
+    if options.out:
+        require_apart(options.out, options.text, options.kb, *more_inputs)
+        options.out.parent.mkdir(parents=True, exist_ok=True)
+    return choose_format(options.out, options.format)
 
 
 def add_model_name(parser: argparse.ArgumentParser) -> None:

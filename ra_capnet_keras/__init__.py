@@ -12,6 +12,8 @@ from ra_capnet_keras.data.records import Mention
 from ra_capnet_keras.errors import InputError
 
 if TYPE_CHECKING:
+    from ra_capnet_keras.bootstrapping.relation import Relation, load_relation
+    from ra_capnet_keras.bootstrapping.run import bootstrap, bootstrap_each, bootstrapped_knowledge
     from ra_capnet_keras.config import Config, load_config
     from ra_capnet_keras.experiments.comparison import compare
     from ra_capnet_keras.experiments.tuning import tune
@@ -38,13 +40,18 @@ __all__ = [
     "InputError",
     "KnowledgeBase",
     "Mention",
+    "Relation",
     "TrainedModel",
+    "bootstrap",
+    "bootstrap_each",
+    "bootstrapped_knowledge",
     "compare",
     "evaluate",
     "extract",
     "label",
     "load_config",
     "load_model",
+    "load_relation",
     "predict",
     "read_bags",
     "read_knowledge_base",
@@ -73,6 +80,11 @@ _MODULE_OF = {
     "KnowledgeBase": "knowledge.base",
     "read_knowledge_base": "knowledge.files",
     "label": "supervision.distant",
+    "Relation": "bootstrapping.relation",
+    "load_relation": "bootstrapping.relation",
+    "bootstrap": "bootstrapping.run",
+    "bootstrap_each": "bootstrapping.run",
+    "bootstrapped_knowledge": "bootstrapping.run",
 }
 
 

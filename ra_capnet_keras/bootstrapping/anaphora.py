@@ -41,6 +41,7 @@ def with_anaphors(
         if kind := _PRONOUNS.get(word.lower()):
             form, start = "pronoun", at
             meant = next(_subjects_above(tokens, at, found, kind), None) or topics.get(kind)
+            meant = meant or next((a for a in names if a.type == kind and a.start < at), None)
         elif _is_description(tokens, at, types):
             form, start, kind = "description", at - 1, types[word]
             earlier = (each for each in names if each.type == kind and each.start < at)
@@ -78,4 +79,6 @@ def _subjects_above(
                 yield earlier[subject]
             within = (a for at, a in earlier.items() if subject in tokens.ancestors(at))
             yield from (a for a in within if a.type in (kind, PERSON))
-    yield from (a for a in earlier.values() if a.type == kind)
+    of_kind = {at: a for at, a in earlier.items() if a.type == kind}
+    yield from (a for at, a in of_kind.items() if tokens.deps[at] in (*_SUBJECTS, "ROOT"))
+    yield from (a for at, a in of_kind.items() if tokens.deps[at] != "pobj")

@@ -1,5 +1,6 @@
 """What the methods work on: parsed sentences, and pairs of arguments in them."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import msgspec
@@ -40,6 +41,9 @@ class Passage(msgspec.Struct, gc=False, eq=False):
     labels: list[Label]
     copies: list[Sentence]
     """The same sentence in other places. They are evidence, and add no confidence."""
+
+    def has_others_in(self, passages: Collection["Passage"]) -> bool:
+        return len(passages) > (self in passages)
 
 
 class Context(NamedTuple):

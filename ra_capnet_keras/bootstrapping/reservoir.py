@@ -5,7 +5,7 @@ import functools
 import itertools
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ra_capnet_keras.bootstrapping.anaphora import Topics, topics_after, with_anaphors
@@ -38,33 +38,31 @@ class Placed(NamedTuple):
 class Reservoir:
     """Reads only the documents that hold a label. It may be asked again, with other labels.
 
-    Args:
-        documents: gives them anew at each call.
-        wanted: the types that the relation asks for.
+    `documents` must give them anew at each pass.
     """
 
     def __init__(
         self,
-        documents: Callable[[], Iterable[Document]],
+        documents: Iterable[Document],
         knowledge: KnowledgeBase,
         tagger: Tagger | None,
         parser: SpacyModel,
         types: TypeMap,
-        wanted: Iterable[str],
     ) -> None:
         self.documents = documents
+        self.wanted: set[str] = set()
+        """The types that the relation asks for."""
         self.skipped: Counter[str] = Counter()
         self._corpus = _FocusedCorpus(knowledge, tagger and _Remembering(tagger), types)
         self._parser = parser
         self._types = types
-        self._wanted = set(wanted)
         self._parsed: dict[tuple[object, ...], Tokens] = {}
 
     def read(self, labels: Labels) -> list[Placed]:
         """Every sentence of the documents that hold a label."""
         self._corpus.labels = labels
         self._corpus.skipped.clear()
-        documents = (each for each in self.documents() if labels.occur_in(each.text))
+        documents = (each for each in self.documents if labels.occur_in(each.text))
         sentences = itertools.chain.from_iterable(self._corpus.read_all(documents))
         placed = []
         for _, document in itertools.groupby(sentences, lambda sentence: sentence.document):
@@ -75,6 +73,10 @@ class Reservoir:
         self.skipped = +self._corpus.skipped
         return placed
 
+    def labelled(self, placed: Iterable[Placed], labels: Labels, *, whole: bool) -> list[Passage]:
+        chosen = (each for each in placed if labels.occur_in(each.sentence.text))
+        return self.passages(chosen, labels, whole=whole)
+
     def passages(self, placed: Iterable[Placed], labels: Labels, *, whole: bool) -> list[Passage]:
         """One for each distinct sentence. With `whole`, a name is one token."""
         chosen, too_long = [], 0
@@ -83,7 +85,7 @@ class Reservoir:
                 too_long += 1
             else:
                 chosen.append((each, self._names(each.sentence)))
-        self.skipped[f"sentences of more than {MAX_WORDS} words"] = too_long
+        self.skipped |= {f"sentences of more than {MAX_WORDS} words": too_long}
         keys = [(whole, each.sentence.text, *names) for each, names in chosen]
         new = [key for key in dict.fromkeys(keys) if key not in self._parsed]
         task = functools.partial(parse, whole=whole)
@@ -103,7 +105,7 @@ class Reservoir:
         """The entities that may be arguments, by their places. They do not overlap."""
         names, done = {}, 0
         for index, (entity, span) in enumerate(zip(sentence.entities, sentence.spans, strict=True)):
-            if span[0] >= done and (entity.type not in NO_NAMES or entity.type in self._wanted):
+            if span[0] >= done and (entity.type not in NO_NAMES or entity.type in self.wanted):
                 names[span], done = index, span[1]
         return names
 
@@ -123,8 +125,9 @@ class Reservoir:
             if not any(a < end and start < b for a, b in names)
         ]
         found = [label for label in found if label.start < label.end]
+        arguments += _missed_names(sentence.text, tokens, [*arguments, *found], sentence.spans)
         arguments = with_anaphors(tokens, arguments, placed.topics, self._types)
-        if PHRASE in self._wanted:
+        if PHRASE in self.wanted:
             arguments += _phrases(sentence.text, tokens, [*arguments, *found])
         return Passage(sentence, placed.position, tokens, arguments, found, [])
 
@@ -134,6 +137,23 @@ def _in_tokens(tokens: Tokens, span: Span) -> Span:
         bisect.bisect_right(tokens.spans, span[0], key=lambda token: token[1]),
         bisect.bisect_left(tokens.spans, span[1], key=lambda token: token[0]),
     )
+
+
+def _missed_names(
+    text: str, tokens: Tokens, taken: Sequence[Argument | Label], entities: list[Span]
+) -> Iterator[Argument]:
+    """Runs of two or more proper nouns in which the NER saw nothing. Their type is unknown."""
+    spans = [(each.start, each.end) for each in taken] + [_in_tokens(tokens, e) for e in entities]
+    used = {at for span in spans for at in range(*span)}
+
+    def is_proper(at: int) -> bool:
+        return tokens.tags[at].startswith("NNP") and tokens.words[at][0].isupper()
+
+    for proper, run in itertools.groupby(range(len(tokens.words)), is_proper):
+        if proper and len(places := list(run)) > 1 and used.isdisjoint(places):
+            span = places[0], places[-1] + 1
+            name = text[slice(*tokens.characters(span))]
+            yield Argument(*span, name_id(name), name, "")
 
 
 def _phrases(text: str, tokens: Tokens, taken: Sequence[Argument | Label]) -> Iterator[Argument]:

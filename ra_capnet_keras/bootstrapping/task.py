@@ -1,14 +1,16 @@
 """A relation's definition, as the methods use it."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ra_capnet_keras.bootstrapping.passages import Argument, Context, Passage
 from ra_capnet_keras.bootstrapping.relation import PHRASE, Relation
 from ra_capnet_keras.data.records import Pair
+from ra_capnet_keras.data.words import squeezed
 from ra_capnet_keras.errors import InputError
 from ra_capnet_keras.knowledge.base import KnowledgeBase
+from ra_capnet_keras.knowledge.corrections import Verdict
 from ra_capnet_keras.knowledge.entity_types import TypeMap
 from ra_capnet_keras.knowledge.names import name_id
 
@@ -35,10 +37,17 @@ class Findings(NamedTuple):
     matches: list[Match]
     patterns: list[Pattern]
     seeds: set[Pair]
+    learned_labels: Sequence[str] = ()
 
 
 class Task:
-    def __init__(self, relation: Relation, types: TypeMap, knowledge: KnowledgeBase) -> None:
+    def __init__(
+        self,
+        relation: Relation,
+        types: TypeMap,
+        knowledge: KnowledgeBase,
+        verdicts: Iterable[Verdict] = (),
+    ) -> None:
         def shared(kind: str) -> str:
             if kind.upper() != PHRASE and not types[kind]:
                 raise InputError(
@@ -54,6 +63,7 @@ class Task:
         def keys(pairs: Iterable[tuple[str, str]]) -> set[Pair]:
             return {self.ordered(id_of(head), id_of(tail)) for head, tail in pairs}
 
+        self.name = relation.name
         self.symmetric = relation.symmetric
         self.head_types = set(map(shared, relation.head))
         self.tail_types = set(map(shared, relation.tail))
@@ -61,6 +71,19 @@ class Task:
         self.seeds = keys(relation.seeds)
         if both := self.seeds & self.negative_seeds:
             raise InputError(f"{relation.name}: {min(both)} is both a seed and a negative seed")
+        self.known = {
+            self.ordered(*pair)
+            for pair, names in knowledge.facts.items()
+            if squeezed(self.name) in map(squeezed, names)
+        }
+        marks = {
+            self.ordered(verdict.head.id, verdict.tail.id): verdict.is_right
+            for verdict in verdicts
+            if squeezed(verdict.relation) == squeezed(self.name)
+        }
+        self.reviewed = {key for key, is_right in marks.items() if is_right}
+        self.negative_seeds = (self.negative_seeds | marks.keys()) - self.reviewed
+        self.seeds = (self.seeds | self.known | self.reviewed) - self.negative_seeds
         self._struck = {_spaced(pattern) for pattern in relation.struck}
 
     def ordered(self, head: str, tail: str) -> Pair:
@@ -72,10 +95,16 @@ class Task:
     def is_struck(self, pattern: str) -> bool:
         return bool(self._struck) and _spaced(pattern) in self._struck
 
-    def contexts(self, passage: Passage, *, typed: bool = True) -> Iterator[Context]:
+    def takes(self, head: Argument, tail: Argument) -> bool:
+        return _takes(self.head_types, head) and _takes(self.tail_types, tail)
+
+    def takes_either(self, argument: Argument) -> bool:
+        return _takes(self.head_types, argument) or _takes(self.tail_types, argument)
+
+    def contexts(self, passage: Passage) -> Iterator[Context]:
         """Its pairs of arguments. Those of a symmetric relation come in one order."""
         heads, tails = (
-            [each for each in passage.arguments if not typed or _takes(kinds, each)]
+            [each for each in passage.arguments if _takes(kinds, each)]
             for kinds in (self.head_types, self.tail_types)
         )
         return self.pair_up(passage, heads, tails)

@@ -98,14 +98,20 @@ def _read_file(path: Path, name: str) -> Iterable[Document]:
     return [Document(name, "".join(line for _, line in read_lines(path)))]
 
 
-def distinct_documents(documents: Documents, counts: Counter[str]) -> Iterator[Document]:
-    """Without those that repeat an earlier one, whatever the spacing."""
-    contents: set[int] = set()
+def with_digests(documents: Documents) -> Iterator[tuple[Document, int]]:
+    """Each with a hash of its content, whatever the spacing. An id must name one content."""
     content_of: dict[str, int] = {}
     for document in read_documents(documents) if isinstance(documents, str | Path) else documents:
         content = stable_hash(" ".join(document.text.split()), repr(document.entities))
         if content_of.setdefault(document.id, content) != content:
             raise InputError(f"two different documents have the id {document.id!r}")
+        yield document, content
+
+
+def distinct_documents(documents: Documents, counts: Counter[str]) -> Iterator[Document]:
+    """Without those that repeat an earlier one."""
+    contents: set[int] = set()
+    for document, content in with_digests(documents):
         if content in contents:
             counts["duplicate documents"] += 1
         else:

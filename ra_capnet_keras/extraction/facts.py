@@ -1,5 +1,7 @@
 """What `extract` gives."""
 
+from collections.abc import Sequence
+
 import msgspec
 
 from ra_capnet_keras.data.records import Span
@@ -35,5 +37,5 @@ class Fact(msgspec.Struct, gc=False):
     """The `model_id` of the model's card."""
     mentions: int
     """How many times the two stand together in distinct sentences, whether stating it or not."""
-    evidence: list[Evidence]
+    evidence: Sequence[Evidence]
     """Mentions that state it, the best first."""

@@ -16,18 +16,22 @@ _TRIMMED = re.compile(
     re.DOTALL,
 )
 _NAME_WORD = r"(?:(?:[A-Z]\.)++|St\.|[A-Z][\w&/-]*+(?:['\u2019](?!s\b)\w+)?)"
+_ENDING = r"\s+(?:Associat(?:ion|es)|Bancorp|Group|Holdings|Industries|Partners)\b"
 _COMPANY = re.compile(
     rf"(?<![\w.&/-])(?!The\b|THE\b)"
-    rf"({_NAME_WORD}(?:\s+(?:(?:&|de|\([A-Z][\w. ]{{0,30}}\))\s+)?{_NAME_WORD}){{0,6}}?)"
-    rf"{LEGAL_SUFFIXES}"
+    rf"({_NAME_WORD}(?:\s+(?:(?:&|de|du)\s+)?{_NAME_WORD}|\s+\([A-Z][\w. ]{{0,30}}\)){{0,7}}?)"
+    rf"(?:{LEGAL_SUFFIXES}|{_ENDING}(?!\s+(?:[A-Z]|of\b|for\b|and\s+[A-Z])|{LEGAL_SUFFIX}))"
 )
-_SUFFIX = re.compile(LEGAL_SUFFIX)
+_SUFFIX = re.compile(f"{LEGAL_SUFFIX}|{_ENDING}")
+_FIRST_PARTNER = re.compile(rf"(?<![\w.&/-])(?!The\b)((?:{_NAME_WORD}\s+){{1,4}})and\s+$")
+_HOME_TOWN = re.compile(rf"(.*?{LEGAL_SUFFIXES})\.?\s+of\s+[^,]+,\s+[A-Z]", re.DOTALL)
 _MONTH = (
     r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
     r"|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\.?"
 )
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _FULL_DATE = re.compile(rf"\b(?:{_DAY}\s+{_MONTH}|{_MONTH}\s+{_DAY}),?\s+\d{{4}}\b")
+_NEARBY = 2000
 _YEARS = re.compile(r"(\d{4})\s*(?:[-\u2013\u2014]|to)\s*(\d{4})")
 
 
@@ -35,6 +39,9 @@ def mend(text: str, sentence: Spacing, tags: Iterable[Tag]) -> list[Tag]:
     """A sentence's tags, trimmed, and with the companies and dates that their form gives away."""
     mended = []
     for start, end, label in tags:
+        # "Acme Inc of Dallas, Texas" is no name, as "Acme Corp of America" is.
+        if label == ORG and (home := _HOME_TOWN.match(text, start, min(end + 40, sentence.end))):
+            end = min(end, home.end(1))
         found = _TRIMMED.fullmatch(text, start, min(end, sentence.end))
         if label == DATE and found and (years := _YEARS.fullmatch(text, *found.span(1))):
             mended += [Tag(*years.span(1), DATE), Tag(*years.span(2), DATE)]
@@ -52,8 +59,24 @@ def mend(text: str, sentence: Spacing, tags: Iterable[Tag]) -> list[Tag]:
             earlier = (
                 t.start for t in mended if t.label == ORG and t.start < company.start() < t.end
             )
-            mended = _overruled(mended, Tag(next(earlier, company.start()), company.end(), ORG))
+            start = min([*earlier, _with_partner(company, sentence)])
+            mended = _overruled(mended, Tag(start, company.end(), ORG))
+        elif (start := _with_partner(company, sentence)) < company.start():
+            mended = _overruled(mended, Tag(start, company.end(), ORG))
     return sorted(mended)
+
+
+def _with_partner(company: re.Match[str], sentence: Spacing) -> int:
+    """Where "Smith and Wesson Corp" starts. Of two companies, the first has a suffix too."""
+    text, start = company.string, company.start()
+    first = _FIRST_PARTNER.search(text, max(sentence.start, start - 80), start)
+    if not first or _SUFFIX.search(first[1]) or len(company[1].split()) > 2:
+        return start
+    is_listed = text[max(0, first.start() - 3) : first.start()].rstrip().endswith(",")
+    nearby = text[max(0, start - _NEARBY) : start + _NEARBY]
+    second = re.escape(company[1].split()[0])
+    stands_alone = re.search(rf"(?<!and\s)\b{second}\b", nearby)
+    return start if is_listed or stands_alone else first.start()
 
 
 def _starts_too_early(company: re.Match[str], sentence: Spacing, tags: list[Tag]) -> bool:

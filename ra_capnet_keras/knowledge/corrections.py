@@ -93,6 +93,9 @@ class Corrections:
             key = ids[0] if len(ids) == 1 else key
         return self._knowledge.entities.get(key) or msgspec.structs.replace(entity, id=key)
 
+    def verdicts(self) -> list[Verdict]:
+        return list(self._verdicts.values())
+
     def verdict_on(self, pair: Pair, relation: str) -> bool | None:
         """True for right, False for wrong and None for a fact that was not reviewed."""
         key = pair[0], relation.casefold(), pair[1]
