@@ -64,13 +64,12 @@ def add_to(commands: Commands) -> None:
 def run(options: argparse.Namespace) -> None:
     from ra_capnet_keras.bootstrapping.gold import read_gold
     from ra_capnet_keras.bootstrapping.report import write_patterns
-    from ra_capnet_keras.bootstrapping.run import METHODS, bootstrap_each
+    from ra_capnet_keras.bootstrapping.run import METHODS, bootstrap_each, check_confidence
     from ra_capnet_keras.extraction.writers import write_facts
 
     format = facts_format(options, options.gold, options.strike, Path(options.relation))
     relation = _relation(options)
-    if not 0 <= options.min_confidence <= 1:
-        raise InputError(f"--min-confidence must be from 0 to 1, got {options.min_confidence}")
+    check_confidence(options.min_confidence)
     gold = read_gold(options.gold, relation.name) if options.gold else None
     folder = options.report or Path()
     folder.mkdir(parents=True, exist_ok=True)

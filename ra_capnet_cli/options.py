@@ -70,6 +70,26 @@ def add_document_options(parser: argparse.ArgumentParser, *, required: Collectio
     )
 
 
+def relation_source(given: str) -> str | Path:
+    """A file, or else a name."""
+    return Path(given) if Path(given).suffix.lower() in (".yaml", ".yml", ".json") else given
+
+
+def add_relations(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--relation",
+        type=relation_source,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME",
+        help="shipped names or YAML files of relations, whose facts `bootstrap` is to find",
+    )
+    parser.add_argument(
+        "--min-confidence", type=float, metavar="C", help="what makes a tuple a fact (0.6)"
+    )
+
+
 def document_options(options: argparse.Namespace) -> dict[str, Any]:
     """The arguments that `label` and `Extractor` share."""
     types = dict(mapping.partition("=")[::2] for mapping in options.types)

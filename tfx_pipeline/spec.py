@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ra_capnet_keras import DEFAULT_NAME
+from ra_capnet_keras.bootstrapping.relation import Relation
 from ra_capnet_keras.config import Config
 from ra_capnet_keras.data.days import splits_in_window
 from ra_capnet_keras.data.files import require_apart
@@ -57,21 +58,25 @@ class PipelineSpec:
         beam_options: Sequence[str] = (),
         text: str | Path | None = None,
         kb: str | Path | None = None,
+        relations: Sequence[str | Path | Relation] = (),
         **labelling_options: Any,
     ) -> Self:
         """Reads all the input once, and raises an `InputError` for any fault in it.
 
-        It takes either labelled `data`, or `text` and a `kb`, with the options of `label`.
+        It takes either labelled `data`, or `text` with a `kb`, `relations` to bootstrap or both,
+        and the options of `label`.
         """
-        check_sources(data, text, kb, *labelling_options.values())
+        check_sources(data, text, kb or relations, *labelling_options.values())
         place = Root.at(root, name)
         config = config or Config()
         config.check_vectors(vectors)
         files = splits_in_window(Path(data).resolve(), window) if data else {}
         labelling = None
-        if text and kb:
+        if text:
             require_apart(place.path, Path(text))
-            labelling = Labelling.check(text, kb, window=window, **labelling_options)
+            labelling = Labelling.check(
+                text, kb, relations=relations, window=window, **labelling_options
+            )
         vectors = Path(vectors).resolve() if vectors else None
         spec = cls(
             root=place,
@@ -119,10 +124,10 @@ class PipelineSpec:
             raise InputError(f"{self.files['test'][0]}: holds no relation other than NA")
 
 
-def check_sources(data: object, text: object, kb: object, *labelling_options: object) -> None:
-    from_documents = text and kb and not data
-    if not from_documents and (not data or text or kb or any(labelling_options)):
-        raise InputError("give either labelled --data, or --text and --kb with their options")
+def check_sources(data: object, text: object, facts: object, *labelling_options: object) -> None:
+    from_documents = text and facts and not data
+    if not from_documents and (not data or text or facts or any(labelling_options)):
+        raise InputError("give either labelled --data, or --text and --kb or --relation")
 
 
 def code_digest() -> str:

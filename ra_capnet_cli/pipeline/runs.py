@@ -15,6 +15,7 @@ from ra_capnet_cli.options import (
     add_document_options,
     add_model_name,
     add_path,
+    add_relations,
     add_training_options,
     config_from,
     document_options,
@@ -51,6 +52,7 @@ def add_action(
 def add_run_options(parser: argparse.ArgumentParser) -> None:
     add_data_folder(parser, required=False)
     add_document_options(parser, required=())
+    add_relations(parser)
     parser.add_argument(
         "--window", type=int, metavar="N", help="read the last N folders named YYYY-MM-DD"
     )
@@ -80,6 +82,8 @@ def spec_from(options: argparse.Namespace) -> "PipelineSpec":
         text=options.text,
         **{name: getattr(options, name) for name in names},
         **document_options(options),
+        relations=options.relation,
+        min_confidence=options.min_confidence,
     )
 
 

@@ -100,7 +100,7 @@ def _tasks(options: argparse.Namespace, program: list[str]) -> dict[str, list[st
     from tfx_pipeline.root import Root
     from tfx_pipeline.spec import check_sources
 
-    check_sources(options.data, options.text, options.kb)
+    check_sources(options.data, options.text, options.kb or options.relation)
     if not options.config or options.config.exists():
         config_from(options, options.preset)
     if options.metadata:

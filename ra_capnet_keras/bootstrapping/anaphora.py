@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import msgspec
 
 from ra_capnet_keras.bootstrapping.parsing import Tokens
-from ra_capnet_keras.bootstrapping.passages import Argument
+from ra_capnet_keras.bootstrapping.passages import JUDGING, Argument
 from ra_capnet_keras.extraction.corpus import Sentence
 from ra_capnet_keras.extraction.occurrences import Occurrence
 from ra_capnet_keras.knowledge.entity_types import ORG, PERSON, PLACE, TypeMap
@@ -40,8 +40,7 @@ def with_anaphors(
         meant: Argument | Occurrence | None
         if kind := _PRONOUNS.get(word.lower()):
             form, start = "pronoun", at
-            meant = next(_subjects_above(tokens, at, found, kind), None) or topics.get(kind)
-            meant = meant or next((a for a in names if a.type == kind and a.start < at), None)
+            meant = next(_candidates(tokens, at, found, kind), topics.get(kind))
         elif _is_description(tokens, at, types):
             form, start, kind = "description", at - 1, types[word]
             earlier = (each for each in names if each.type == kind and each.start < at)
@@ -66,19 +65,28 @@ def _is_description(tokens: Tokens, at: int, types: TypeMap) -> bool:
     )
 
 
-def _subjects_above(
+def _candidates(
     tokens: Tokens, pronoun: int, arguments: list[Argument], kind: str
-) -> Iterator[Argument]:
-    """In "X said it …" that is X, and in "A group led by X said it …" too."""
+) -> Iterator[Argument | None]:
+    """In "X said it …" that is X, and in "A group led by X said it …" too.
+
+    None stands for a subject with no name, as in "A group told the SEC it …".
+    """
     earlier = {tokens.root_of((a.start, a.end)): a for a in arguments if a.end <= pronoun}
+    is_possessive, has_nameless_subject = tokens.tags[pronoun] == "PRP$", False
     for above in tokens.ancestors(pronoun):
-        subjects = [at for at in tokens.children(above) if tokens.deps[at] in _SUBJECTS]
-        for subject in subjects:
+        if is_possessive and tokens.lemmas[above] in JUDGING and tokens.deps[above] == "ccomp":
+            continue
+        for subject in (at for at in tokens.children(above) if tokens.deps[at] in _SUBJECTS):
             # An NER often takes a company for a person, but no writer calls a person "it".
             if subject in earlier and (kind == ORG or earlier[subject].type == kind):
                 yield earlier[subject]
             within = (a for at, a in earlier.items() if subject in tokens.ancestors(at))
             yield from (a for a in within if a.type in (kind, PERSON))
+            is_nameless = tokens.tags[subject] == "NN" and subject not in earlier
+            has_nameless_subject |= is_nameless and subject < pronoun and not is_possessive
+    if has_nameless_subject:
+        yield None
     of_kind = {at: a for at, a in earlier.items() if a.type == kind}
     yield from (a for at, a in of_kind.items() if tokens.deps[at] in (*_SUBJECTS, "ROOT"))
-    yield from (a for at, a in of_kind.items() if tokens.deps[at] != "pobj")
+    yield from (a for at, a in of_kind.items() if tokens.deps[at] not in ("pobj", "dobj"))

@@ -8,7 +8,7 @@ import numpy as np
 
 from ra_capnet_keras.bootstrapping.label_learning import about_seeds, new_labels, trusted_frames
 from ra_capnet_keras.bootstrapping.labels import Labels
-from ra_capnet_keras.bootstrapping.readings import Reading, readings_of
+from ra_capnet_keras.bootstrapping.readings import Reading, readings_of, usual_frames
 from ra_capnet_keras.bootstrapping.reservoir import Placed, Reservoir
 from ra_capnet_keras.bootstrapping.task import Findings, Match, Pattern, Task
 from ra_capnet_keras.bootstrapping.weighing import confidences, prior, self_trained, with_rivals
@@ -27,13 +27,15 @@ def frames(reservoir: Reservoir, placed: list[Placed], given: Labels, task: Task
         return [reading for reading in found if not task.is_struck(reading.pattern)]
 
     def is_plain(reading: Reading) -> bool:
-        return reading.label.word in given.words and reading.is_plain(symmetric=task.symmetric)
+        is_usual = reading.frame in usual or reading.is_plain(symmetric=task.symmetric)
+        return is_usual and reading.label.word in given.words
 
     def sure(readings: list[Reading]) -> list[Reading]:
         plain = (r for r in readings if is_plain(r) and not (r.has_gap or r.is_of_a_part))
         return [r for r in plain if task.key(r.context) not in task.negative_seeds]
 
     readings = read(placed, given)
+    usual = usual_frames(readings)
     seeds = {task.key(reading.context) for reading in sure(readings)} | task.seeds
     unlabelled = (p for p in about_seeds(placed, seeds) if not given.occur_in(p.sentence.text))
     passages = reservoir.passages(unlabelled, given, whole=True)

@@ -1,6 +1,5 @@
 """A sentence's tokens, parts of speech and dependency tree."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,8 +8,6 @@ import msgspec
 from ra_capnet_keras.data.records import Span
 from ra_capnet_keras.errors import InputError
 
-# Short asides, such as "(NYSE: IBM)", and brackets around a name only mislead the parser.
-_ASIDE = re.compile(r"[(<\[][^()<>\[\]a-z]{0,20}[)>\]]|[<>]")
 _STAND_IN = "Smith"
 
 
@@ -72,8 +69,7 @@ def parse(nlp: Any, sentences: Sequence[tuple[str, list[Span]]], *, whole: bool)
 
 def _tokenize(nlp: Any, text: str, names: list[Span], whole: bool) -> Iterator[tuple[Span, str]]:
     def words(start: int, end: int) -> Iterator[tuple[Span, str]]:
-        plain = _ASIDE.sub(lambda aside: " " * len(aside[0]), text[start:end])
-        for token in nlp.tokenizer(plain):
+        for token in nlp.tokenizer(text[start:end]):
             if not token.is_space:
                 yield (start + token.idx, start + token.idx + len(token)), token.text
 

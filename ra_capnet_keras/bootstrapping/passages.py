@@ -11,6 +11,11 @@ from ra_capnet_keras.extraction.corpus import Sentence
 
 # The paper's context: so many tokens between the arguments, and on each side of them.
 LONGEST_MIDDLE, REACH = 5, 3
+# The subject of these judges what another does, as in "the board approved its purchase".
+JUDGING = frozenset(
+    "accept allow approval approve authorize back block challenge clear clearance endorse "  # noqa: SIM905
+    "investigate oppose overturn recommend reject review support welcome".split()
+)
 
 
 class Argument(msgspec.Struct, frozen=True, gc=False):

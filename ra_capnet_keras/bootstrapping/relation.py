@@ -20,7 +20,7 @@ _Text = Annotated[str, msgspec.Meta(pattern=r"\w", max_length=200)]
 class Relation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     name: _Text
     labels: Annotated[tuple[_Text, ...], msgspec.Meta(min_length=1, max_length=200)]
-    """Verbs of which the head is the subject, and nouns for the event or for the head's role."""
+    """Verbs whose subject is the head, nouns for the event or the head's role, or "born in"."""
     head: tuple[_Text, ...] = ()
     """Its types; if none are given, any name."""
     tail: tuple[_Text, ...] = ()

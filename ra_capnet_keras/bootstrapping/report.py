@@ -16,7 +16,7 @@ _COLUMNS = Columns({"strike": "strike", "pattern": "pattern"}, required=("strike
 
 def write_patterns(result: Bootstrap, path: Path) -> None:
     """With a column in which to strike them out. What is struck already stays so."""
-    rows: list[list[object]] = [
+    rows: list[Sequence[object]] = [
         *(["x", to_cell(text), "struck", "", ""] for text in result.relation.struck),
         *(["", to_cell(word), "learned label", "", ""] for word in result.learned_labels),
         *(["", to_cell(p.text), "pattern", f"{p.score:.3f}", p.tuples] for p in result.patterns),

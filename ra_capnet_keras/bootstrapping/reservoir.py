@@ -26,6 +26,7 @@ from ra_capnet_keras.knowledge.names import name_id
 NO_NAMES = (DATE, GROUP, NUMBER)
 # Longer ones are lists and tables.
 MAX_WORDS = 120
+_ASIDE = re.compile(r"\([^()]{0,100}\)|[<\[][^<>\[\]a-z]{0,20}[>\]]|[<>]")
 _CAPITALISED = re.compile(r"(?<!^)\b[A-Z]\w+|^(?!The\b|It\b|In\b|A\b)[A-Z]\w+")
 
 
@@ -84,28 +85,32 @@ class Reservoir:
             if each.sentence.text.count(" ") >= MAX_WORDS:
                 too_long += 1
             else:
-                chosen.append((each, self._names(each.sentence)))
+                text = _without_asides(each.sentence, labels)
+                chosen.append((each, text, self._names(each.sentence, text)))
         self.skipped |= {f"sentences of more than {MAX_WORDS} words": too_long}
-        keys = [(whole, each.sentence.text, *names) for each, names in chosen]
+        keys = [(whole, text, *names) for _, text, names in chosen]
         new = [key for key in dict.fromkeys(keys) if key not in self._parsed]
         task = functools.partial(parse, whole=whole)
         parsed = self._parser.map(task, [(text, list(names)) for _, text, *names in new])
         self._parsed.update(zip(new, parsed, strict=True))
 
         distinct: dict[tuple[object, ...], Passage] = {}
-        for (each, names), key in zip(chosen, keys, strict=True):
+        for (each, _, names), key in zip(chosen, keys, strict=True):
             passage = self._passage(each, names, self._parsed[key], labels)
-            first = distinct.setdefault((key, *(a.id for a in passage.arguments)), passage)
+            first = distinct.setdefault(
+                (each.sentence.text, *(a.id for a in passage.arguments)), passage
+            )
             if first is not passage:
                 first.copies.append(each.sentence)
                 first.position = min(first.position, each.position)
         return list(distinct.values())
 
-    def _names(self, sentence: Sentence) -> dict[Span, int]:
+    def _names(self, sentence: Sentence, text: str) -> dict[Span, int]:
         """The entities that may be arguments, by their places. They do not overlap."""
         names, done = {}, 0
         for index, (entity, span) in enumerate(zip(sentence.entities, sentence.spans, strict=True)):
-            if span[0] >= done and (entity.type not in NO_NAMES or entity.type in self.wanted):
+            is_name = entity.type not in NO_NAMES or entity.type in self.wanted
+            if is_name and span[0] >= done and not text[span[0]].isspace():
                 names[span], done = index, span[1]
         return names
 
@@ -132,6 +137,16 @@ class Reservoir:
         return Passage(sentence, placed.position, tokens, arguments, found, [])
 
 
+def _without_asides(sentence: Sentence, labels: Labels) -> str:
+    """With spaces for "(born 1950)", "<IBM>" and a name's brackets, which mislead the parser."""
+
+    def blanked(aside: re.Match[str]) -> str:
+        is_in_name = any(start < aside.start() < end for start, end in sentence.spans)
+        return aside[0] if is_in_name or labels.occur_in(aside[0]) else " " * len(aside[0])
+
+    return _ASIDE.sub(blanked, sentence.text)
+
+
 def _in_tokens(tokens: Tokens, span: Span) -> Span:
     return (
         bisect.bisect_right(tokens.spans, span[0], key=lambda token: token[1]),
@@ -142,15 +157,19 @@ def _in_tokens(tokens: Tokens, span: Span) -> Span:
 def _missed_names(
     text: str, tokens: Tokens, taken: Sequence[Argument | Label], entities: list[Span]
 ) -> Iterator[Argument]:
-    """Runs of two or more proper nouns in which the NER saw nothing. Their type is unknown."""
+    """Runs of proper nouns in which the NER saw nothing. Their type is unknown."""
     spans = [(each.start, each.end) for each in taken] + [_in_tokens(tokens, e) for e in entities]
     used = {at for span in spans for at in range(*span)}
+    label_ends = {each.end for each in taken if isinstance(each, Label)}
 
     def is_proper(at: int) -> bool:
         return tokens.tags[at].startswith("NNP") and tokens.words[at][0].isupper()
 
     for proper, run in itertools.groupby(range(len(tokens.words)), is_proper):
-        if proper and len(places := list(run)) > 1 and used.isdisjoint(places):
+        places = list(run)
+        # One capitalised word is more often a title, unless it follows a label.
+        is_likely = len(places) > 1 or not label_ends.isdisjoint((places[0], places[0] - 1))
+        if proper and is_likely and used.isdisjoint(places) and tokens.deps[places[-1]] != "conj":
             span = places[0], places[-1] + 1
             name = text[slice(*tokens.characters(span))]
             yield Argument(*span, name_id(name), name, "")

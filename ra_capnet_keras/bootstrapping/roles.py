@@ -1,5 +1,6 @@
 """Who does what to whom: the arguments that a dependency tree ties to one word."""
 
+import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ _ROLE_OF = {
     "nmod": MODIFIER,
     "appos": HOLDER,
 }
-_PREPOSITIONS = ("prep", "agent", "dative")
+PREPOSITIONS = ("prep", "agent", "dative")
 _RELATIVES = ("WDT", "WP")
 _DEEPEST, _HIGHEST = 3, 6
 
@@ -70,7 +71,7 @@ class Tree:
             if role := _ROLE_OF.get(tokens.deps[child]):
                 is_relative = tokens.tags[child] in _RELATIVES and tokens.deps[word] == "relcl"
                 yield from self._within(tokens.heads[word] if is_relative else child, role)
-            elif tokens.deps[child] in _PREPOSITIONS:
+            elif tokens.deps[child] in PREPOSITIONS:
                 is_agent = tokens.lemmas[child] == "by" and self.is_verb(word)
                 for noun in self.under(child, "pobj"):
                     yield from self._within(noun, SUBJECT if is_agent else tokens.lemmas[child])
@@ -87,12 +88,15 @@ class Tree:
             yield noun
             if depth < _DEEPEST:
                 yield from self._objects(noun, depth + 1)
+                yield from self.under(noun, "conj")
 
     def _within(self, noun: int, role: str, through: tuple[str, ...] = ()) -> list[Link]:
         """The name that a phrase is, or else the one that it is about."""
         lemmas, found = self.tokens.lemmas, []
         if argument := self._argument_at.get(noun):
             found = [Link(argument, role, through)]
+        elif role == HOLDER:
+            return [Link(self._argument_at[at], role) for at in self._named(noun, "appos")[:1]]
         elif len(through) < 2 * _DEEPEST:
             word = "#" if self.tokens.tags[noun] == "CD" else lemmas[noun]
             ways = [(at, ",") for at in self.under(noun, "appos")]
@@ -106,9 +110,14 @@ class Tree:
                 step = () if tie_word == "," else (word, tie_word)
                 if found := self._within(at, role, (*through, *step)):
                     break
-        for other in self.under(noun, "conj") if len(through) < 2 * _DEEPEST else ():
+        # After a name, as in "CEO of Acme and author of Bolt", only names go on with the list.
+        others = self._named(noun, "conj") if argument else self.under(noun, "conj")
+        for other in others if role != HOLDER else ():
             found += self._within(other, role, through)
         return found
+
+    def _named(self, noun: int, dep: str) -> list[int]:
+        return [at for at in self.under(noun, dep) if at in self._argument_at]
 
     def _around_noun(self, word: int) -> Iterator[Link]:
         """In "Jones, chairman and chief executive of Acme" the nouns share their arguments."""
@@ -118,14 +127,20 @@ class Tree:
         fellows = [first]
         for fellow in fellows:
             fellows += self.under(fellow, "conj")
+        # What has a preposition of its own, or gets one from a later noun, shares no other.
+        later = (at for at in sorted(fellows) if at >= word and self.under(at, "prep"))
+        sharing = [*itertools.islice(later, 1)] or [at for at in fellows if at < word]
         for fellow in fellows:
-            # As in "chief executive and Chairman Jones".
-            if fellow in self._argument_at and (fellow == first or self.under(fellow, "compound")):
+            # As in "Chairman and CEO Jones".
+            if fellow in self._argument_at and fellow != first and self.under(fellow, "compound"):
                 yield Link(self._argument_at[fellow], HOLDER)
-            if fellow != word:
-                yield from self._below(fellow)
+            if fellow != word and fellow in sharing:
+                yield from (link for link in self._below(fellow) if link.role != HOLDER)
         above, dep = tokens.heads[first], tokens.deps[first]
         if dep == "appos":
+            # In "Jones, 54, founder, CEO of Acme" each noun hangs on the one before.
+            while above not in self._argument_at and tokens.deps[above] in ("appos", "conj"):
+                above = tokens.heads[above]
             yield from self._within(above, HOLDER)
             yield from (link for link in self._below(above) if link.role in ("of", MODIFIER))
         elif dep in ("nmod", "compound") and above in self._argument_at:

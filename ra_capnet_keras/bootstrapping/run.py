@@ -75,7 +75,7 @@ def bootstrap_each(
         relation: Task(relation, type_map, knowledge, reviewed.verdicts())
         for relation in map(load_relation, relations)
     }
-    parser = SpacyModel(ner if isinstance(ner, str) and is_installed(ner) else DEFAULT_NER)
+    parser = SpacyModel(parser_for(ner))
     with Spool[Document]() as kept:
         for document, _ in with_digests(documents):
             kept.append(document)
@@ -92,17 +92,28 @@ def bootstrapped_knowledge(
     documents: Documents,
     relations: Iterable[str | Path | Relation],
     *,
-    min_confidence: float = CONFIDENT,
+    min_confidence: float | None = None,
     kb: str | Path | KnowledgeBase | None = None,
     **options: Any,
 ) -> KnowledgeBase:
     """`kb` with the confident tuples of the relations, ready for `label`."""
-    known = as_knowledge_base(kb)
+    min_confidence, known = check_confidence(min_confidence), as_knowledge_base(kb)
     results = bootstrap_each(documents, relations, kb=known, **options)
     found = [triple for result in results for triple in result.triples(min_confidence)]
     if not found and not known.facts:
         raise InputError(f"bootstrapping found no tuple with a confidence of {min_confidence}")
     return KnowledgeBase(itertools.chain(known.triples(), found))
+
+
+def check_confidence(least: float | None) -> float:
+    if least is not None and not 0 <= least <= 1:
+        raise InputError(f"the least confidence must be from 0 to 1, got {least}")
+    return CONFIDENT if least is None else least
+
+
+def parser_for(ner: Ner) -> str:
+    """A folder's model is seldom trained to parse."""
+    return ner if isinstance(ner, str) and is_installed(ner) else DEFAULT_NER
 
 
 def _run(

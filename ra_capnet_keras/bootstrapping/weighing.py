@@ -14,6 +14,7 @@ from ra_capnet_keras.data.records import Pair
 
 _RIVALRY = 0.7
 _LEAST_EXAMPLES = 20
+_RARE = 10
 _CLASSIFIER_WEIGHT = 0.75
 _SECOND_SENTENCE = 0.3
 # A deal is announced many times, and called off once.
@@ -33,6 +34,7 @@ def prior(reading: Reading, trust: float) -> float:
         - 1.5 * reading.has_gap
         - 0.8 * reading.is_doubted
         - 0.5 * is_onlooker
+        - 0.4 * max(0, len(tail.above) - 1)
         - 0.5 * (not (head.argument.type and tail.argument.type))
         - 0.15 * (len(head.through) + len(tail.through))
         - 0.15 * max(0, len(head.above) + len(tail.above) - 2)
@@ -70,7 +72,9 @@ def self_trained(readings: Sequence[Reading], odds: np.ndarray, task: Task) -> n
     from sklearn.feature_extraction import DictVectorizer
     from sklearn.linear_model import LogisticRegression
 
-    features = DictVectorizer().fit_transform(dict.fromkeys(_features(r), 1) for r in readings)
+    usual = Counter(word for reading in readings for word in reading.tail.through)
+    rows = (dict.fromkeys(_features(reading, usual), 1) for reading in readings)
+    features = DictVectorizer().fit_transform(rows)
     # A pair that is in every day's news must not outweigh the rest.
     counts = Counter(keys[at] for at in verdicts)
     weights = [1 / counts[keys[at]] for at in verdicts]
@@ -104,7 +108,8 @@ def _verdicts(
             yield at, False
 
 
-def _features(reading: Reading) -> Iterator[str]:
+def _features(reading: Reading, usual: Counter[str]) -> Iterator[str]:
+    yield f"through a rare word {any(usual[word] < _RARE for word in reading.tail.through)}"
     yield f"frame {reading.frame}"
     yield f"pattern {reading.pattern}"
     yield f"distance {reading.context.distance.bit_length()}"

@@ -20,10 +20,12 @@ _ENDING = r"\s+(?:Associat(?:ion|es)|Bancorp|Group|Holdings|Industries|Partners)
 _COMPANY = re.compile(
     rf"(?<![\w.&/-])(?!The\b|THE\b)"
     rf"({_NAME_WORD}(?:\s+(?:(?:&|de|du)\s+)?{_NAME_WORD}|\s+\([A-Z][\w. ]{{0,30}}\)){{0,7}}?)"
-    rf"(?:{LEGAL_SUFFIXES}|{_ENDING}(?!\s+(?:[A-Z]|of\b|for\b|and\s+[A-Z])|{LEGAL_SUFFIX}))"
+    rf"(?:{LEGAL_SUFFIXES}|\s+Association\s+of(?:\s+{_NAME_WORD})++(?!\s+and\s+[A-Z])"
+    rf"|{_ENDING}(?!\s+(?:[A-Z]|of\b|for\b|and\s+[A-Z])|{LEGAL_SUFFIX}))"
 )
 _SUFFIX = re.compile(f"{LEGAL_SUFFIX}|{_ENDING}")
 _FIRST_PARTNER = re.compile(rf"(?<![\w.&/-])(?!The\b)((?:{_NAME_WORD}\s+){{1,4}})and\s+$")
+_LISTED = re.compile(rf"\s{_NAME_WORD},\s+$")
 _HOME_TOWN = re.compile(rf"(.*?{LEGAL_SUFFIXES})\.?\s+of\s+[^,]+,\s+[A-Z]", re.DOTALL)
 _MONTH = (
     r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
@@ -72,7 +74,7 @@ def _with_partner(company: re.Match[str], sentence: Spacing) -> int:
     first = _FIRST_PARTNER.search(text, max(sentence.start, start - 80), start)
     if not first or _SUFFIX.search(first[1]) or len(company[1].split()) > 2:
         return start
-    is_listed = text[max(0, first.start() - 3) : first.start()].rstrip().endswith(",")
+    is_listed = _LISTED.search(text, max(sentence.start, first.start() - 40), first.start())
     nearby = text[max(0, start - _NEARBY) : start + _NEARBY]
     second = re.escape(company[1].split()[0])
     stands_alone = re.search(rf"(?<!and\s)\b{second}\b", nearby)
