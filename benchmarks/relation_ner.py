@@ -53,7 +53,8 @@ def figures(find: Finder, passages: list[Passage], checked: Checked) -> list[str
     for passage in passages:
         sentence = passage.sentence
         spacing = Spacing(sentence.original, (0, len(sentence.original)))
-        names, pronouns = set(), set()
+        names: set[tuple[str, Span]] = set()
+        pronouns: set[tuple[str, Span]] = set()
         for start, row in checked.rows_at(sentence.document, sentence.start):
             for role, side in {"head": "t", "tail": "h"}.items() if row["holds"] else ():
                 first, last = (start + at - sentence.start for at in row[side]["pos"])

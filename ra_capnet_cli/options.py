@@ -86,7 +86,7 @@ def add_relations(parser: argparse.ArgumentParser) -> None:
         help="shipped names or YAML files of relations, whose facts `bootstrap` is to find",
     )
     parser.add_argument(
-        "--min-confidence", type=float, metavar="C", help="what makes a tuple a fact (0.6)"
+        "--min-confidence", type=float, metavar="C", help="what makes a tuple a fact (0.5)"
     )
 
 

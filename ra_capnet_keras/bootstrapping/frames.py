@@ -1,7 +1,7 @@
 """The `all` method: frames in the dependency tree, learned labels and a self-trained classifier."""
 
 import statistics
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Iterable
 
 import numpy as np
@@ -18,8 +18,8 @@ from ra_capnet_keras.data.records import Pair
 _LEARNED = 0.75
 
 
-def frames(reservoir: Reservoir, placed: list[Placed], given: Labels, task: Task) -> Findings:
-    """`placed` is what the reservoir read for the `given` labels."""
+def frames(reservoir: Reservoir, placed: list[Placed], labels: Labels, task: Task) -> Findings:
+    """`placed` is what the reservoir read for the `labels`."""
 
     def read(placed: Iterable[Placed], labels: Labels) -> list[Reading]:
         passages = reservoir.labelled(placed, labels, whole=True)
@@ -28,23 +28,25 @@ def frames(reservoir: Reservoir, placed: list[Placed], given: Labels, task: Task
 
     def is_plain(reading: Reading) -> bool:
         is_usual = reading.frame in usual or reading.is_plain(symmetric=task.symmetric)
-        return is_usual and reading.label.word in given.words
+        return is_usual and reading.label.word in labels.given
 
     def sure(readings: list[Reading]) -> list[Reading]:
         plain = (r for r in readings if is_plain(r) and not (r.has_gap or r.is_of_a_part))
         return [r for r in plain if task.key(r.context) not in task.negative_seeds]
 
-    readings = read(placed, given)
+    readings = read(placed, labels)
     usual = usual_frames(readings)
     seeds = {task.key(reading.context) for reading in sure(readings)} | task.seeds
-    unlabelled = (p for p in about_seeds(placed, seeds) if not given.occur_in(p.sentence.text))
-    passages = reservoir.passages(unlabelled, given, whole=True)
+    unlabelled = (p for p in about_seeds(placed, seeds) if not labels.occur_in(p.sentence.text))
+    passages = reservoir.passages(unlabelled, labels, whole=True)
     if learned := new_labels(passages, seeds, reservoir.documents, task):
-        labels = Labels([*given.words, *(form for forms in learned.values() for form in forms)])
-        readings = read(reservoir.read(labels), labels)
+        more = Labels(labels.given, ChainMap(*learned.values()))
+        readings = read(reservoir.read(more), more)
 
     # A given verb has its plain reading, and no other.
-    unsure = [r for r in readings if not (r.has_gap or (r.is_verb and r.label.word in given.words))]
+    unsure = [
+        r for r in readings if not (r.has_gap or (r.is_verb and r.label.word in labels.given))
+    ]
     trust = trusted_frames(unsure, sure(readings), task)
     readings = [reading for reading in readings if is_plain(reading) or reading.frame in trust]
     odds = np.array([prior(r, 1 if is_plain(r) else _LEARNED * trust[r.frame]) for r in readings])

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ra_capnet_keras.bootstrapping.passages import Label, Passage
 from ra_capnet_keras.bootstrapping.readings import Frame, Reading, pairs_of
 from ra_capnet_keras.bootstrapping.reservoir import Placed
-from ra_capnet_keras.bootstrapping.roles import MODIFIER, OBJECT, Tree
+from ra_capnet_keras.bootstrapping.roles import MODIFIER, OBJECT, ROLES, Tree
 from ra_capnet_keras.bootstrapping.task import Task
 from ra_capnet_keras.data.records import Pair
 from ra_capnet_keras.extraction.documents import Document
@@ -37,8 +37,8 @@ def about_seeds(placed: Iterable[Placed], seeds: set[Pair]) -> Iterator[Placed]:
 
 def new_labels(
     passages: Iterable[Passage], seeds: set[Pair], documents: Iterable[Document], task: Task
-) -> dict[str, set[str]]:
-    """The best words, each with the forms in which it was met."""
+) -> dict[str, dict[str, set[str]]]:
+    """The best words; for each, the forms in which it was met, and the prepositions they take."""
     tied: dict[Frame, set[Pair]] = defaultdict(set)
     forms: dict[str, set[str]] = defaultdict(set)
     for passage in passages:
@@ -47,15 +47,17 @@ def new_labels(
                 tied[reading.frame].add(key)
                 forms[reading.frame.word] |= {reading.frame.word, reading.label.word}
     support = Counter[str]()
+    ties: dict[str, set[str]] = defaultdict(set)
     for frame, keys in tied.items():
         if len(keys) >= LEAST_SUPPORT and not task.is_struck(frame.word):
             support[frame.word] += len(keys)
+            ties[frame.word] |= {frame.head_role, frame.tail_role} - ROLES
     word_of = {form: word for word in support for form in forms[word]}
     spread = Counter[str]()
     for document in documents if support else ():
         spread.update({word_of[w] for w in word_of.keys() & _WORD.findall(document.text.lower())})
     telling = [word for word, n in support.most_common() if spread[word] <= n * _DOCUMENTS_A_SEED]
-    return {word: forms[word] for word in telling[:_MOST_LABELS]}
+    return {word: dict.fromkeys(forms[word], ties[word]) for word in telling[:_MOST_LABELS]}
 
 
 def _every_reading(passage: Passage, task: Task) -> Iterator[Reading]:

@@ -1,17 +1,31 @@
 """Finding label words in text, in any regular inflection."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from ra_capnet_keras.data.records import Span
 
+_REACH = 6
+
 
 class Labels:
-    def __init__(self, words: Iterable[str]) -> None:
-        self.words = sorted({" ".join(word.lower().split()) for word in words}, key=_longest_first)
-        phrases = [r"[\s-]+".join(map(_inflected, re.split("[ -]", word))) for word in self.words]
-        self._any = re.compile(rf"\b(?:{'|'.join(phrases)})(?!\w)", re.IGNORECASE)
-        self._each = [re.compile(phrase, re.IGNORECASE) for phrase in phrases]
+    """The `given` match in any regular inflection.
+
+    The `learned` match as they are written, and only before one of their prepositions, if they
+    have any. That keeps most sentences with "offer" or "control" from the slow NER and parser.
+    """
+
+    def __init__(
+        self, given: Iterable[str], learned: Mapping[str, Collection[str]] | None = None
+    ) -> None:
+        self.given = {" ".join(word.lower().split()) for word in given}
+        phrases = {word: re.escape(word) + _before(ties) for word, ties in (learned or {}).items()}
+        for word in self.given:
+            phrases[word] = r"[\s-]+".join(map(_inflected, re.split("[ -]", word)))
+        self._words = sorted(phrases, key=lambda word: (-len(word), word))
+        either = "|".join(f"({phrases[word]})" for word in self._words)
+        initials = re.escape("".join({word[0] for word in self._words}))
+        self._any = re.compile(rf"\b(?=[{initials}])(?:{either})(?!\w)", re.IGNORECASE)
 
     def occur_in(self, text: str) -> bool:
         return self._any.search(text) is not None
@@ -19,12 +33,12 @@ class Labels:
     def find(self, text: str) -> Iterator[tuple[Span, str]]:
         """Each place, with the label as it was given."""
         for found in self._any.finditer(text):
-            forms = zip(self.words, self._each, strict=True)
-            yield found.span(), next(word for word, form in forms if form.fullmatch(found[0]))
+            yield found.span(), self._words[(found.lastindex or 1) - 1]
 
 
-def _longest_first(word: str) -> tuple[int, str]:
-    return -len(word), word
+def _before(prepositions: Collection[str]) -> str:
+    either = "|".join(map(re.escape, sorted(prepositions)))
+    return rf"(?=(?:\s+\S+){{0,{_REACH}}}?\s+(?:{either})\s)" if either else ""
 
 
 def _inflected(word: str) -> str:

@@ -15,7 +15,7 @@ from ra_capnet_keras.extraction.facts import Evidence, Fact
 from ra_capnet_keras.extraction.spacing import Spacing
 from ra_capnet_keras.knowledge.base import Entity, Triple
 
-CONFIDENT = 0.6
+CONFIDENT = 0.5
 
 
 class Support(Evidence, gc=False):

@@ -8,6 +8,7 @@ from ra_capnet_keras.bootstrapping.passages import Argument, Passage
 
 # Any other role is a preposition.
 SUBJECT, OBJECT, OWNER, MODIFIER, HOLDER = "subject", "object", "owner", "modifier", "holder"
+ROLES = {SUBJECT, OBJECT, OWNER, MODIFIER, HOLDER}
 
 _ROLE_OF = {
     "nsubj": SUBJECT,

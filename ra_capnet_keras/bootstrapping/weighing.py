@@ -11,6 +11,8 @@ from ra_capnet_keras.bootstrapping.readings import Reading
 from ra_capnet_keras.bootstrapping.roles import MODIFIER, OWNER
 from ra_capnet_keras.bootstrapping.task import Match, Task
 from ra_capnet_keras.data.records import Pair
+from ra_capnet_keras.knowledge.entity_types import PERSON
+from ra_capnet_keras.knowledge.names import has_legal_suffix
 
 _RIVALRY = 0.7
 _LEAST_EXAMPLES = 20
@@ -27,18 +29,31 @@ def prior(reading: Reading, trust: float) -> float:
     # As in "Acme supports Bolt's bid", which may be for anyone.
     is_onlooker = bool(tail.above) and head.role in (OWNER, MODIFIER)
     return (
-        1.0
+        0.7
         + math.log(trust)
-        + 0.8 * (reading.passage.position == 0)
+        + 1.3 * (reading.passage.position == 0)
         - 2.2 * reading.is_of_a_part
         - 1.5 * reading.has_gap
         - 0.8 * reading.is_doubted
+        - 0.8 * any(_may_be_cut(reading.passage, link.argument.id) for link in (head, tail))
         - 0.5 * is_onlooker
         - 0.4 * max(0, len(tail.above) - 1)
         - 0.5 * (not (head.argument.type and tail.argument.type))
         - 0.15 * (len(head.through) + len(tail.through))
         - 0.15 * max(0, len(head.above) + len(tail.above) - 2)
     )
+
+
+def _may_be_cut(passage: Passage, entity: str) -> bool:
+    """Whether capitals go on past the name, as in "Union Bank of Ohio" or "Baker's Choice"."""
+    words = passage.tokens.words
+    for name in (each for each in passage.arguments if (each.id, each.form) == (entity, "name")):
+        before = words[max(0, name.start - 2) : name.start]
+        after = words[name.end : name.end + 2]
+        goes_on = any(word[0].isupper() for word in after[after[:1] == ["of"] :][:1])
+        is_closed = name.type == PERSON or (has_legal_suffix(name.name) and " " in name.id)
+        return (goes_on and not is_closed) or (name.start == 2 and before[-1] == "'s")
+    return False
 
 
 def with_rivals(readings: Sequence[Reading], odds: np.ndarray, task: Task) -> np.ndarray:

@@ -77,7 +77,7 @@ def _with_partner(company: re.Match[str], sentence: Spacing) -> int:
     is_listed = _LISTED.search(text, max(sentence.start, first.start() - 40), first.start())
     nearby = text[max(0, start - _NEARBY) : start + _NEARBY]
     second = re.escape(company[1].split()[0])
-    stands_alone = re.search(rf"(?<!and\s)\b{second}\b", nearby)
+    stands_alone = re.search(rf"(?<!and\s)\b{second}\b(?!\s+and\b)", nearby)
     return start if is_listed or stands_alone else first.start()
 
 

@@ -46,16 +46,16 @@ class SpacyModel:
 
     def __init__(self, model: str | Path) -> None:
         self.model = str(model)
-        self._workers = 1
+        self._items = 0
 
     def map(
         self, task: Callable[[Any, Sequence[Item]], list[Result]], items: Sequence[Item]
     ) -> list[Result]:
         """`task` gets the loaded model and some of the items. It returns no spaCy objects."""
+        self._items += len(items)
         # A folder's model may need code that only this process has.
-        if len(items) >= _WORTH_WORKERS and is_installed(self.model):
-            self._workers = min(joblib.cpu_count(), _MOST_WORKERS)
-        done = joblib.Parallel(self._workers)(
+        is_worth = self._items >= _WORTH_WORKERS and is_installed(self.model)
+        done = joblib.Parallel(min(joblib.cpu_count(), _MOST_WORKERS) if is_worth else 1)(
             joblib.delayed(_run)(self.model, task, items[at : at + _ITEMS_A_TASK])
             for at in range(0, len(items), _ITEMS_A_TASK)
         )
