@@ -84,6 +84,7 @@ def main() -> None:
     plot_curves(curves, "Acquisition", options.out / "curves.png")
 
     rc.write_facts(result.facts, options.out / "facts.jsonl")
+    (options.out / "learned_labels.txt").write_text("\n".join(result.learned_labels), "utf-8")
     documents = {each.doc for each in articles}
     above = (fact for fact in result.facts if fact.score >= best.confidence)
     others = [fact for fact in above if documents.isdisjoint(e.doc for e in fact.evidence)]

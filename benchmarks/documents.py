@@ -17,7 +17,7 @@ from pathlib import Path
 
 from benchmarks.commands import run
 from ra_capnet_keras.extraction.documents import read_documents
-from ra_capnet_keras.knowledge.files import read_knowledge_base
+from ra_capnet_keras.knowledge.files import as_knowledge_base
 from ra_capnet_keras.knowledge.names import is_legal_form
 from ra_capnet_keras.markdown import markdown_table
 
@@ -34,9 +34,9 @@ def disguise(copy: int, common_words: set[str]) -> Callable[[str], str]:
     return lambda text: re.sub(r"\b[A-Z][a-z]{2,}\b|\d\b", changed, text) if copy else text
 
 
-def write_copies(text: Path, kb: Path, copies: int, folder: Path, *, names: int = 0) -> int:
+def write_copies(text: Path, kb: Path | None, copies: int, folder: Path, *, names: int = 0) -> int:
     """Writes `text.jsonl` and `kb.csv`, with made-up `names` added; gives the words."""
-    documents, knowledge = list(read_documents(text)), read_knowledge_base(kb)
+    documents, knowledge = list(read_documents(text)), as_knowledge_base(kb)
     common_words = {word for each in documents for word in re.findall(r"\b[a-z]+\b", each.text)}
     folder.mkdir(parents=True, exist_ok=True)
     with (

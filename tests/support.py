@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from ra_capnet_keras import Mention, load_config
+from ra_capnet_keras import Document, Mention, load_config
 from ra_capnet_keras.extraction.tagging import Tag
 
 REPOSITORY = Path(__file__).parents[1]
 SAMPLE = REPOSITORY / "examples" / "geography"
 ATLAS = REPOSITORY / "examples" / "atlas"
+DEALS = REPOSITORY / "examples" / "deals"
 SMALL_MODEL = {"hidden_dim": 32, "heads": 4, "ffn_dim": 64, "low_capsule_dim": 8}
 
 FILLER = "and so on " * 250
@@ -58,6 +59,19 @@ def public_data(name):
     if not os.environ.get("RA_CAPNET_DATA"):
         pytest.skip("RA_CAPNET_DATA does not name the folder of public data")
     return Path(os.environ["RA_CAPNET_DATA"], name)
+
+
+def company(number):
+    """One of 400 made-up names."""
+    starts = "Al Bel Cor Dal Eld Fen Gar Hal Ist Jor Kel Lan Mor Nor Ost Pel Ros Sel Tor Val"
+    ends = "ban cot dex fin gam hill ian kor lex mar nix ton pex quin rex sen tek van wick zon"
+    return f"{starts.split()[number % 20]}{ends.split()[number // 20]} Corp"
+
+
+def deals(*wordings, count=10, first=0):
+    """A document for each deal, in which every wording names its buyer and what is bought."""
+    pairs = [(company(2 * n), company(2 * n + 1)) for n in range(first, first + count)]
+    return [Document(pair[0], " ".join(wordings).format(*pair)) for pair in pairs]
 
 
 def tagger_of(labels):

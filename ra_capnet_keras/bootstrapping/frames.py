@@ -40,7 +40,7 @@ def frames(reservoir: Reservoir, placed: list[Placed], labels: Labels, task: Tas
     unlabelled = (p for p in about_seeds(placed, seeds) if not labels.occur_in(p.sentence.text))
     passages = reservoir.passages(unlabelled, labels, whole=True)
     if learned := new_labels(passages, seeds, reservoir.documents, task):
-        more = Labels(labels.given, ChainMap(*learned.values()))
+        more = Labels(labels.given, dict(ChainMap(*learned.values())))
         readings = read(reservoir.read(more), more)
 
     # A given verb has its plain reading, and no other.

@@ -37,7 +37,9 @@ class Tokens(msgspec.Struct, gc=False):
 
     def root_of(self, span: Span) -> int:
         inside = range(*span)
-        return next((at for at in inside[::-1] if self.heads[at] not in inside), inside[-1])
+        return next(
+            at for at in inside[::-1] if self.heads[at] == at or self.heads[at] not in inside
+        )
 
 
 def parse(nlp: Any, sentences: Sequence[tuple[str, list[Span]]], *, whole: bool) -> list[Tokens]:

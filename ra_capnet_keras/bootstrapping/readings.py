@@ -173,7 +173,10 @@ def _across_gaps(passage: Passage, label: Label, links: list[Link], task: Task) 
     # In "Founder and CEO", whatever the NER makes of it, the first is a title too.
     before = [each for each in before if tokens.words[each.end : label.start] != ["and"]]
     is_passive = tokens.words[label.end : label.end + 1] == ["by"]
-    if before and not any(each.start < label.start for each in found):
+    has_subject = any(
+        tokens.deps[at].startswith("nsubj") for at in tokens.children(label.start)
+    ) or any(each.start < label.start for each in found)
+    if before and not has_subject:
         yield Link(before[-1], OBJECT if is_passive else SUBJECT, above=GAP)
     if after and not any(each.start > label.start for each in found):
         between = range(label.end, after[0].start)

@@ -54,13 +54,19 @@ def load_relation(source: str | Path | Relation, **changes: Any) -> Relation:
             f"unknown relation {str(source)!r}; name {', '.join(nearest)} or a YAML file, "
             "or give its --labels"
         )
-    # `head: ORG` is a list of one.
-    for key in ("labels", "head", "tail", "struck"):
-        if isinstance(fields.get(key), str):
-            fields[key] = fields[key].split(",")
-    if isinstance(fields.get("struck"), list | tuple) and "struck" in changes:
-        changes["struck"] = [*fields["struck"], *changes["struck"]]
+    fields["struck"] = [*_listed(fields.get("struck")), *changes.pop("struck", ())]
+    fields |= changes
+    # `head: ORG` is a list of one, and `--labels buy,sell` a list of two.
+    for key in {"labels", "head", "tail"} & fields.keys():
+        split = (x.split(",") if isinstance(x, str) else [x] for x in _listed(fields[key]))
+        fields[key] = [
+            x.strip() if isinstance(x, str) else x for parts in split for x in parts if x
+        ]
     try:
-        return msgspec.convert(fields | changes, Relation)
+        return msgspec.convert(fields, Relation)
     except msgspec.ValidationError as error:
         raise InputError(f"{source}: {error}") from error
+
+
+def _listed(value: object) -> list[object]:
+    return list(value) if isinstance(value, list | tuple) else [value] * (value is not None)

@@ -20,6 +20,8 @@ _ROLE_OF = {
     "appos": HOLDER,
 }
 PREPOSITIONS = ("prep", "agent", "dative")
+# In "took a stake in Acme" the parser often hangs these on the verb.
+_OF_THE_OBJECT = ("for", "from", "in")
 _RELATIVES = ("WDT", "WP")
 _DEEPEST, _HIGHEST = 3, 6
 
@@ -154,7 +156,7 @@ class Tree:
             yield from self._subjects_above(first, SUBJECT if named else HOLDER)
         elif dep in ("dobj", "pobj"):
             if dep == "dobj":
-                yield from (link for link in self._below(above) if link.role in ("for", "from"))
+                yield from (link for link in self._below(above) if link.role in _OF_THE_OBJECT)
             yield from self._subjects_above(first, SUBJECT)
 
     def _subjects_above(self, word: int, role: str) -> list[Link]:

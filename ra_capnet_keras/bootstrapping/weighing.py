@@ -33,7 +33,7 @@ def prior(reading: Reading, trust: float) -> float:
         + math.log(trust)
         + 1.3 * (reading.passage.position == 0)
         - 2.2 * reading.is_of_a_part
-        - 1.5 * reading.has_gap
+        - 2.2 * reading.has_gap
         - 0.8 * reading.is_doubted
         - 0.8 * any(_may_be_cut(reading.passage, link.argument.id) for link in (head, tail))
         - 0.5 * is_onlooker

@@ -8,14 +8,14 @@ import pytest
 from tfx.types import standard_artifacts
 
 from ra_capnet_cli.main import main
-from ra_capnet_keras import evaluate, load_config, load_model, read_bags, train
+from ra_capnet_keras import evaluate, extract, load_config, load_model, read_bags, train
 from ra_capnet_keras.data.splits import hold_out
 from ra_capnet_keras.export.card import ModelCard
 from ra_capnet_keras.features.examples import example_to_bag
 from ra_capnet_keras.inference import score_bags
 from ra_capnet_keras.training.encoded_bags import encode_bags
 from serving.warmup import warmup_requests
-from tests.support import ATLAS, SAMPLE, read_jsonl, write_jsonl
+from tests.support import ATLAS, SAMPLE, deals, read_jsonl, write_jsonl
 from tests.tfx_pipeline.support import contents, failed, pipeline, run_until
 from tfx_pipeline import PipelineSpec, Root, definition
 from tfx_pipeline.components.census import Census
@@ -206,6 +206,18 @@ def test_documents_are_labelled_and_a_correction_relabels_them(command, config, 
     assert (result["labelling"]["relations"]["capital_of"]["found"], cached) == (found - 1, False)
 
 
+def test_documents_and_label_words_alone_give_a_pushed_model(command, config, tmp_path):
+    documents = deals("{0} said it acquired {1}.", "The owner of {1} is now {0}.", count=120)
+    text = write_jsonl(tmp_path / "news.jsonl", [{"id": d.id, "text": d.text} for d in documents])
+    (relation := tmp_path / "Owns.yaml").write_text("labels: [acquire]\nstruck: [owner]\n")
+    options = "--text", text, "--relation", relation, "--root", tmp_path / "root"
+    result = json.loads(command("pipeline", "run", *options, "--config", config, "--epochs", 20)[1])
+    assert result["outcome"] == "pushed"
+    new = deals("The owner of {1} is now {0}.", count=1, first=150)
+    (fact,) = extract(load_model(result["serving_path"]), new)
+    assert (fact.head_id, fact.relation, fact.tail_id) == ("alpex", "Owns", "belpex")
+
+
 def test_all_that_labels_depend_on_is_in_the_cache_key(tmp_path):
     (documents := tmp_path / "documents").mkdir()
     page, kb = documents / "a.txt", tmp_path / "kb.csv"
@@ -225,9 +237,9 @@ def test_all_that_labels_depend_on_is_in_the_cache_key(tmp_path):
     ):
         note()
         change()
-    for options in ({}, {"ner": None}, {"types": {"x": "ORG"}}):
+    for options in ({}, {"ner": None}, {"types": {"x": "ORG"}}, {"relations": ["Merger"]}):
         note(**options)
-    assert [keys.index(key) for key in keys] == [0, 0, 2, 3, 4, 5, 6]
+    assert [keys.index(key) for key in keys] == [0, 0, 2, 3, 4, 5, 6, 7]
 
 
 def test_documents_need_a_knowledge_base_and_enough_facts(command, tmp_path):

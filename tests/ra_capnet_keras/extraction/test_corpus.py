@@ -72,6 +72,26 @@ def test_the_ners_spans_are_mended():
     assert found == ["Bank of Ohio", "Zeta Labs Inc", "Ann", "3 May 1950", "1990", "1994"]
 
 
+@pytest.mark.parametrize(
+    ("text", "tags", "names"),
+    [
+        ("Ann met Smith and Wesson Corp.", ["Smith"], ["Smith and Wesson Corp"]),
+        (
+            "Ann met Zeta and Wesson Corp, but Wesson left.",
+            ["Zeta"],
+            ["Zeta", "Wesson Corp", "Wesson"],
+        ),
+        ("Ann met Zeta Inc and Wesson Corp.", [], ["Zeta Inc", "Wesson Corp"]),
+        ("Ann met Home Savings and Loan Association.", [], ["Home Savings and Loan Association"]),
+        ("Ann met Zeta (Europe) Ltd.", [], ["Zeta (Europe) Ltd"]),
+        ("Ann met Zeta AB of Umea, Sweden.", ["Zeta AB of Umea"], ["Zeta AB"]),
+    ],
+)
+def test_a_companys_name_has_its_whole_form(text, tags, names):
+    found = entities(text, {"Ann": "PERSON"} | dict.fromkeys(tags, "ORG"))
+    assert [written for written, _ in found] == ["Ann", *names]
+
+
 def test_brackets_and_a_name_that_the_ner_cut_short():
     text = "So <Acme Inc>'s unit met Lee and Ray Corp."
     found = entities(text, {"Acme Inc>'s": "ORG", "Lee and Ray": "ORG"})
