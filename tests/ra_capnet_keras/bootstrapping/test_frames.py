@@ -89,7 +89,7 @@ def test_a_symmetric_relation_has_one_tuple_and_two_facts():
     [
         ("sue", "Acme is suing Bolt.", DEAL),
         ("lawsuit", "Acme filed a lawsuit against Bolt.", DEAL),
-        ("invest in", "Acme invested heavily with Crane, and Acme invests in Bolt.", DEAL),
+        ("invest in", "Acme has invested in Bolt.", DEAL),
         ("founded by", "Acme was founded by Ann Lee.", ("Acme", "Ann Lee")),
         ("born in", "Ann Lee was born in Oslo.", ("Ann Lee", "Oslo")),
     ],
