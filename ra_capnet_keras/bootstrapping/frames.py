@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ra_capnet_keras.bootstrapping.label_learning import about_seeds, new_labels, trusted_frames
+from ra_capnet_keras.bootstrapping.agreement import Agreement
+from ra_capnet_keras.bootstrapping.label_learning import about_seeds, new_labels
 from ra_capnet_keras.bootstrapping.labels import Labels
 from ra_capnet_keras.bootstrapping.readings import Reading, readings_of, usual_frames
 from ra_capnet_keras.bootstrapping.reservoir import Placed, Reservoir
@@ -47,9 +48,13 @@ def frames(reservoir: Reservoir, placed: list[Placed], labels: Labels, task: Tas
     unsure = [
         r for r in readings if not (r.has_gap or (r.is_verb and r.label.word in labels.given))
     ]
-    trust = trusted_frames(unsure, sure(readings), task)
+    agreement = Agreement(sure(readings), task)
+    trust = agreement.of_frames(unsure)
     readings = [reading for reading in readings if is_plain(reading) or reading.frame in trust]
-    odds = np.array([prior(r, 1 if is_plain(r) else _LEARNED * trust[r.frame]) for r in readings])
+    words = agreement.of_words_in_the_way(readings)
+    odds = np.array(
+        [prior(r, 1 if is_plain(r) else _LEARNED * trust[r.frame], words) for r in readings]
+    )
     odds = self_trained(readings, with_rivals(readings, odds, task), task)
     matches = [
         Match(reading.context, reading.pattern, score, reading.is_denied)

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
+from ra_capnet_keras.bootstrapping.agreement import LEAST_SUPPORT
 from ra_capnet_keras.bootstrapping.passages import Label, Passage
 from ra_capnet_keras.bootstrapping.readings import Frame, Reading, pairs_of
 from ra_capnet_keras.bootstrapping.reservoir import Placed
@@ -12,13 +13,9 @@ from ra_capnet_keras.bootstrapping.task import Task
 from ra_capnet_keras.data.records import Pair
 from ra_capnet_keras.extraction.documents import Document
 
-# A frame must tie so many different seeds.
-LEAST_SUPPORT = 3
 # A word that is everywhere, such as "say", ties seeds by chance.
 _DOCUMENTS_A_SEED = 100
 _MOST_LABELS = 8
-# How often a frame's tuples must be confirmed, if the given labels' own count as 1.
-_LEAST_AGREEMENT = 0.6
 _WORD = re.compile(r"\w+")
 
 
@@ -75,30 +72,3 @@ def _every_reading(passage: Passage, task: Task) -> Iterator[Reading]:
                 if head.role != tail.role or task.symmetric:
                     label = Label(at, at + 1, word.lower())
                     yield Reading(passage, label, tree.is_verb(at), head, tail)
-
-
-def trusted_frames(
-    readings: Sequence[Reading], stated: Sequence[Reading], task: Task
-) -> dict[Frame, float]:
-    """The frames of `readings` that agree with what the given labels have `stated`, and how well.
-
-    Only a given label's plain readings are ever the measure, so learning cannot drift.
-    """
-    sentences: dict[Pair, set[Passage]] = defaultdict(set)
-    for reading in stated:
-        sentences[task.key(reading.context)].add(reading.passage)
-    usual = (1 + sum(len(found) > 1 for found in sentences.values())) / (len(sentences) + 3)
-    tuples: dict[Frame, set[Pair]] = defaultdict(set)
-    support: dict[Frame, dict[Pair, int]] = defaultdict(dict)
-    for reading in readings:
-        tuples[reading.frame].add(key := task.key(reading.context))
-        # A frame that gives seeds backwards as well does not tell the head from the tail.
-        for pair, vote in ((key, 1), (key[::-1], -1)):
-            if pair in task.seeds or reading.passage.has_others_in(sentences.get(pair, ())):
-                support[reading.frame][pair] = vote
-    agreement = {
-        frame: net / (len(tuples[frame]) + 3) / usual
-        for frame, votes in support.items()
-        if (net := sum(votes.values())) >= LEAST_SUPPORT
-    }
-    return {frame: min(1, a) for frame, a in agreement.items() if a >= _LEAST_AGREEMENT}

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -18,13 +18,13 @@ _RIVALRY = 0.7
 _LEAST_EXAMPLES = 20
 _RARE = 10
 _CLASSIFIER_WEIGHT = 0.75
-_SECOND_SENTENCE = 0.3
+_SECOND_SENTENCE = 0.1
 # A deal is announced many times, and called off once.
 _DENIAL_WEIGHT = 3
 
 
-def prior(reading: Reading, trust: float) -> float:
-    """Log-odds, from the sentence alone. `trust` is the frame's, at most 1."""
+def prior(reading: Reading, trust: float, words: Mapping[str, float]) -> float:
+    """Log-odds. `trust` is the agreement of its frame, and `words` that of words in the way."""
     head, tail = reading.head, reading.tail
     # As in "Acme supports Bolt's bid", which may be for anyone.
     is_onlooker = bool(tail.above) and head.role in (OWNER, MODIFIER)
@@ -39,7 +39,8 @@ def prior(reading: Reading, trust: float) -> float:
         - 0.5 * is_onlooker
         - 0.4 * max(0, len(tail.above) - 1)
         - 0.5 * (not (head.argument.type and tail.argument.type))
-        - 0.15 * (len(head.through) + len(tail.through))
+        - 1.0 * (1 - min((words[word] for word in tail.through[::2]), default=1))
+        - 0.4 * len(head.through)
         - 0.15 * max(0, len(head.above) + len(tail.above) - 2)
     )
 

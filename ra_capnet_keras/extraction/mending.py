@@ -9,13 +9,13 @@ from ra_capnet_keras.knowledge.entity_types import DATE, ORG
 from ra_capnet_keras.knowledge.names import LEGAL_SUFFIX, LEGAL_SUFFIXES
 
 _TRIMMED = re.compile(
-    r"""(?:[\s"'\u201c\u2018(<\[,;:-]|[Tt]he\s)*+"""
+    r"""(?:[\s"'\u201c\u2018(<\[,;:-]|[Tt]he\s|[\w. ]{1,30}-based\s)*+"""
     # A name stops at a bracket that has no partner in it, and before a possessive or a loose word.
     r"""((?:[^(<>)]|\([^()]*\))+?)(?:['\u2019][sS]|\s(?:of|to|and|in|for))?"""
     r"""[\s"'\u201d\u2019\],;:-]*(?:[(<>)].*)?""",
     re.DOTALL,
 )
-_NAME_WORD = r"(?:(?:[A-Z]\.)++|St\.|[A-Z][\w&/-]*+(?:['\u2019](?!s\b)\w+)?)"
+_NAME_WORD = r"(?:(?:[A-Z]\.)++|St\.|[A-Z][\w&/-]*+(?<!-based)(?:['\u2019](?!s\b)\w+)?)"
 _ENDING = r"\s+(?:Associat(?:ion|es)|Bancorp|Group|Holdings|Industries|Partners)\b"
 _COMPANY = re.compile(
     rf"(?<![\w.&/-])(?!The\b|THE\b)"

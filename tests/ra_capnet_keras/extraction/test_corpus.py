@@ -83,6 +83,7 @@ def test_the_ners_spans_are_mended():
         ),
         ("Ann met Zeta Inc and Wesson Corp.", [], ["Zeta Inc", "Wesson Corp"]),
         ("Ann met Home Savings and Loan Association.", [], ["Home Savings and Loan Association"]),
+        ("Ann met Hong Kong-based Zeta Ltd.", ["Hong Kong-based Zeta"], ["Zeta Ltd"]),
         ("Ann met Zeta (Europe) Ltd.", [], ["Zeta (Europe) Ltd"]),
         ("Ann met Zeta AB of Umea, Sweden.", ["Zeta AB of Umea"], ["Zeta AB"]),
     ],

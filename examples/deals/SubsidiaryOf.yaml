@@ -1,0 +1,4 @@
+# The tail owns the head.
+labels: [subsidiary, unit]
+head: [ORG]
+tail: [ORG]
