@@ -1,7 +1,7 @@
 """The `all` method: frames in the dependency tree, learned labels and a self-trained classifier."""
 
 import statistics
-from collections import ChainMap, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
@@ -41,7 +41,8 @@ def frames(reservoir: Reservoir, placed: list[Placed], labels: Labels, task: Tas
     unlabelled = (p for p in about_seeds(placed, seeds) if not labels.occur_in(p.sentence.text))
     passages = reservoir.passages(unlabelled, labels, whole=True)
     if learned := new_labels(passages, seeds, reservoir.documents, task):
-        more = Labels(labels.given, dict(ChainMap(*learned.values())))
+        forms = {form: ties for each in learned.values() for form, ties in each.items()}
+        more = Labels(labels.given, forms)
         readings = read(reservoir.read(more), more)
 
     # A given verb has its plain reading, and no other.
