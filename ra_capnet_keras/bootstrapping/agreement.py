@@ -23,11 +23,12 @@ class Agreement:
 
     def __init__(self, stated: Iterable[Reading], task: Task) -> None:
         self._task = task
-        self._stated: dict[Pair, list[Reading]] = defaultdict(list)
+        self._outright: dict[Pair, set[Passage]] = defaultdict(set)
         self._sentences: dict[Pair, set[Passage]] = defaultdict(set)
         for reading in stated:
             self._sentences[key := task.key(reading.context)].add(reading.passage)
-            self._stated[key].append(reading)
+            if not reading.tail.through:
+                self._outright[key].add(reading.passage)
         repeated = sum(len(found) > 1 for found in self._sentences.values())
         self._usual = (1 + repeated) / (len(self._sentences) + 3)
 
@@ -54,10 +55,7 @@ class Agreement:
         confirmed: dict[str, dict[Pair, bool]] = defaultdict(dict)
         for reading in readings:
             key = self._task.key(reading.context)
-            is_said_outright = any(
-                not other.tail.through and other.passage is not reading.passage
-                for other in self._stated.get(key, ())
-            )
+            is_said_outright = reading.passage.has_others_in(self._outright.get(key, ()))
             for word in reading.tail.through[::2]:
                 confirmed[word][key] = is_said_outright or confirmed[word].get(key, False)
         assumed = _UNKNOWN_WORD * _ITS_WEIGHT
