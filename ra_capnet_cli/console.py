@@ -2,22 +2,26 @@
 
 import gc
 import importlib
+import io
 import logging
 import os
 import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import msgspec
+
+from ra_capnet_keras.quiet import import_tensorflow_quietly, wants_messages
 
 # TensorFlow and Keras import these if they are installed, for features that no command uses.
 _NEEDLESS_AT_START = ("jax", "matplotlib", "pandas", "scipy", "sklearn")
 
 
 def set_up_console() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     handler = logging.StreamHandler(sys.stderr)
     for package in ("ra_capnet_keras", "serving", "tfx_pipeline"):
         logger = logging.getLogger(package)
@@ -39,13 +43,13 @@ def import_tensorflow(*, only_scoring: bool = False) -> None:
     if only_scoring:
         # oneDNN caches a kernel for each shape that it meets, which pays off only in training.
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
-    if "TF_CPP_MIN_LOG_LEVEL" in os.environ:
+    if wants_messages():
         return
-    os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     warnings.simplefilter("ignore")
     logging.getLogger().addHandler(logging.NullHandler())
-    with _native_output_hidden(), _not_importable(_NEEDLESS_AT_START):
+    with _not_importable(_NEEDLESS_AT_START):
+        import_tensorflow_quietly()
         importlib.import_module("tensorflow").get_logger().setLevel(logging.CRITICAL)
         importlib.import_module("keras")
     # What was imported stays to the end; spare the collector from walking it again and again.
@@ -54,19 +58,6 @@ def import_tensorflow(*, only_scoring: bool = False) -> None:
 
 def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
-@contextmanager
-def _native_output_hidden() -> Iterator[None]:
-    """TensorFlow's native code writes a few lines as it loads, whatever the log level."""
-    standard_error = os.dup(2)
-    with Path(os.devnull).open("wb") as nowhere:
-        os.dup2(nowhere.fileno(), 2)
-    try:
-        yield
-    finally:
-        os.dup2(standard_error, 2)
-        os.close(standard_error)
 
 
 @contextmanager

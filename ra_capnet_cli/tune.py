@@ -33,7 +33,7 @@ def add_to(commands: Commands) -> None:
 def run(options: argparse.Namespace) -> None:
     import optuna
 
-    from ra_capnet_keras.config import read_settings
+    from ra_capnet_keras.data.settings_files import read_settings
 
     config = config_from(options, options.preset)
     grid = read_settings(options.grid) if options.grid else {}

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ra_capnet_keras.data.bags import Bag, read_bags
 from ra_capnet_keras.data.records import Mention
 from ra_capnet_keras.errors import InputError
+from ra_capnet_keras.quiet import import_tensorflow_quietly
 
 if TYPE_CHECKING:
     from ra_capnet_keras.bootstrapping.relation import Relation, load_relation
@@ -86,9 +87,12 @@ _MODULE_OF = {
     "bootstrap_each": "bootstrapping.run",
     "bootstrapped_knowledge": "bootstrapping.run",
 }
+_ON_TENSORFLOW = "export", "inference", "training", "experiments", "extraction.extractor"
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULE_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if _MODULE_OF[name].startswith(_ON_TENSORFLOW):
+        import_tensorflow_quietly()
     return getattr(importlib.import_module(f"{__name__}.{_MODULE_OF[name]}"), name)

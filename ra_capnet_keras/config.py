@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import pydantic
-import yaml
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from ra_capnet_keras.data.files import read_lines
+from ra_capnet_keras.data.settings_files import read_settings
 from ra_capnet_keras.errors import InputError
 from ra_capnet_keras.presets import merge, preset_settings
 
@@ -245,16 +244,6 @@ def _validate(settings: Mapping[str, Any], source: object) -> Config:
     except pydantic.ValidationError as error:
         problems = "; ".join(_describe(problem) for problem in error.errors())
         raise InputError(f"{source}: {problems}") from error
-
-
-def read_settings(path: Path) -> dict[str, Any]:
-    try:
-        settings = yaml.safe_load("".join(line for _, line in read_lines(path))) or {}
-    except yaml.YAMLError as error:
-        raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from error
-    if not isinstance(settings, dict):
-        raise InputError(f"{path}: expected sections such as 'training:', got {settings!r:.60}")
-    return {key: value for key, value in settings.items() if value is not None}
 
 
 def _describe(problem: Mapping[str, Any]) -> str:

@@ -19,7 +19,7 @@ def digest(*parts: bytes | np.ndarray) -> str:
 
 def digest_files(paths: Iterable[Path]) -> str:
     def content(path: Path) -> bytes:
-        with open_input(path, "rb") as file:
+        with open_input(path) as file:
             return hashlib.file_digest(file, "sha256").digest()
 
     return digest(*map(content, paths))

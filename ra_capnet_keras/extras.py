@@ -11,8 +11,7 @@ def import_pretrained(package: str) -> ModuleType:
         return importlib.import_module(package)
     except ModuleNotFoundError as error:
         raise MissingExtraError(
-            f"a pretrained encoder needs {error.name}; in a clone, run "
-            "`pip install '.[pretrained]'`"
+            f"a pretrained encoder needs {error.name}; run `pip install 'ra-capnet[pretrained]'`"
         ) from error
 
 

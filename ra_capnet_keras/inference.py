@@ -7,13 +7,13 @@ import msgspec
 import numpy as np
 from keras import ops
 
+from ra_capnet_keras.card import ModelCard, Pooling
 from ra_capnet_keras.data.bags import Bag, Data, as_bags
 from ra_capnet_keras.data.records import Mention
 from ra_capnet_keras.errors import InputError
 from ra_capnet_keras.evaluation.explanation import Explanation
 from ra_capnet_keras.evaluation.metrics import Evaluation, evaluate_scores
 from ra_capnet_keras.evaluation.ranking import Gold
-from ra_capnet_keras.export.card import ModelCard, Pooling
 from ra_capnet_keras.layers import pool_bags
 
 

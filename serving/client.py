@@ -14,9 +14,9 @@ import tensorflow as tf
 from tensorflow_serving.apis import prediction_service_pb2_grpc
 
 from ra_capnet_keras import DEFAULT_NAME
+from ra_capnet_keras.card import ModelCard
 from ra_capnet_keras.data.records import Mention
 from ra_capnet_keras.evaluation.explanation import Explanation
-from ra_capnet_keras.export.card import ModelCard
 from ra_capnet_keras.features.featurizer import named_mention_tensors
 from ra_capnet_keras.inference import MentionScores
 from serving.protocol import DEFAULT_SIGNATURE, MAX_REQUEST_BYTES, ServerError, predict_request

@@ -9,6 +9,7 @@ from tensorflow.python.framework import op_def_registry
 from tensorflow.python.saved_model.loader_impl import SavedModelLoader
 
 from ra_capnet_keras.extras import import_pretrained
+from serving.graph_safety import disarm
 from serving.protocol import DEFAULT_SIGNATURE
 from serving.warmup import warmup_requests
 
@@ -19,6 +20,7 @@ class SessionModel:
         self._session = tf.compat.v1.Session(graph=tf.Graph())
         loader = SavedModelLoader(str(folder))
         graph = loader.get_meta_graph_def_from_tags([tf.saved_model.SERVING])
+        disarm(graph.graph_def)
         if not all(op_def_registry.get(op.name) for op in graph.meta_info_def.stripped_op_list.op):
             # A pretrained encoder's tokenizer. TF Serving has these ops built in.
             import_pretrained("tensorflow_text")

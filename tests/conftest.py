@@ -1,5 +1,6 @@
 import os
 
+import hypothesis
 import pytest
 
 os.environ["KERAS_BACKEND"] = "tensorflow"
@@ -8,6 +9,16 @@ os.environ["NO_GCE_CHECK"] = "true"
 import ra_capnet_keras
 from ra_capnet_cli.main import main
 from tests.support import SAMPLE, small_config
+
+# The same few examples in every run, unless `--hypothesis-profile long` asks for many new ones.
+_UNTIMED = {
+    "deadline": None,
+    "database": None,
+    "suppress_health_check": list(hypothesis.HealthCheck),
+}
+hypothesis.settings.register_profile("long", max_examples=1000, derandomize=False, **_UNTIMED)
+hypothesis.settings.register_profile("quick", max_examples=30, derandomize=True, **_UNTIMED)
+hypothesis.settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session")

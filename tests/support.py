@@ -14,6 +14,7 @@ REPOSITORY = Path(__file__).parents[1]
 SAMPLE = REPOSITORY / "examples" / "geography"
 ATLAS = REPOSITORY / "examples" / "atlas"
 DEALS = REPOSITORY / "examples" / "deals"
+STORED_MODELS = REPOSITORY / "tests" / "ra_capnet_keras" / "export" / "stored_models"
 SMALL_MODEL = {"hidden_dim": 32, "heads": 4, "ffn_dim": 64, "low_capsule_dim": 8}
 
 FILLER = "and so on " * 250

@@ -9,8 +9,9 @@ from ml_metadata.proto.metadata_store_pb2 import ConnectionConfig
 from tfx import v1 as tfx
 from tfx.dsl.placeholder import placeholder
 
+from ra_capnet_keras.card import ModelCard
 from ra_capnet_keras.digests import digest_files
-from ra_capnet_keras.export.card import ModelCard
+from tfx_pipeline.changes import cache_generation
 from tfx_pipeline.components import evaluator
 from tfx_pipeline.components.data_gate import DataGate
 from tfx_pipeline.components.example_gen import ExampleGen
@@ -55,7 +56,7 @@ def build_pipeline(spec: PipelineSpec, run_id: str, ancestor: int | None) -> tfx
 
 def _read_and_check(spec: PipelineSpec, served: Any) -> tuple[dict[str, Any], Any, Any]:
     # Every later step depends on ExampleGen, and so on the code's digest.
-    cache_key = f"data {spec.data_digest}, code {spec.code_digest}"
+    cache_key = f"data {spec.data_digest}, code {spec.code_digest}{cache_generation(spec.root)}"
     steps = {}
     if spec.labelling:
         steps["label"] = Label(labelling=spec.labelling.to_json(), cache_key=cache_key)

@@ -85,6 +85,9 @@ class Labelling(msgspec.Struct, frozen=True):
             for document in read_documents(day):
                 yield msgspec.structs.replace(document, id=f"{day.name}/{document.id}")
 
+    def sources(self) -> list[str]:
+        return [*(self.days or [self.documents]), *filter(None, [self.kb]), *self.corrections]
+
     def digest(self) -> str:
         """Of all that the labels depend on, but this project's code."""
         folders = map(Path, self.days or [self.documents])

@@ -16,6 +16,7 @@ from tfx.proto.orchestration import pipeline_pb2
 
 from ra_capnet_keras.errors import InputError
 from tfx_pipeline.ancestry import choose_ancestor
+from tfx_pipeline.changes import READING_STEPS
 from tfx_pipeline.definition import NEVER_CACHED, build_pipeline
 from tfx_pipeline.metadata import connection_of, open_store, use_server
 from tfx_pipeline.plan import Plan
@@ -51,7 +52,7 @@ def plan_run(spec: PipelineSpec) -> Plan:
     steps = sorted(
         (node.pipeline_node.node_info.id for node in pipeline.nodes), key=COMPONENTS.index
     )
-    return Plan(run_id, steps, pipeline.SerializeToString(), spec.code_digest)
+    return Plan(run_id, steps, pipeline.SerializeToString(), spec.code_digest, spec.watch)
 
 
 def run_task(root: Root, plan: Plan, step: str) -> None:
@@ -82,6 +83,8 @@ def run_step(root: Root, plan: Plan, step: str) -> None:
     except StatusError as error:
         raise OSError(f"{step} could not be recorded: {str(error).splitlines()[0]:.200}") from error
 
+    if step in READING_STEPS:
+        plan.watch.drop_cache_if_changed(root, plan.run_id)
     with connection as store:
         (execution,) = store.store.get_executions_by_id([launched.execution_id])
     # When its inputs cannot be resolved, a node only records that, and raises nothing.

@@ -6,6 +6,7 @@ import msgspec
 
 from ra_capnet_keras.data.files import open_output
 from ra_capnet_keras.errors import InputError
+from tfx_pipeline.changes import Watch
 from tfx_pipeline.lineage import Lineage
 from tfx_pipeline.root import Root
 
@@ -16,6 +17,7 @@ class Plan(msgspec.Struct, frozen=True):
     pipeline: bytes
     """TFX's intermediate representation."""
     code_digest: str
+    watch: Watch
 
     def save(self, root: Root, key: str) -> None:
         with open_output(root.plan(key)) as file:

@@ -6,9 +6,9 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from ra_capnet_keras.card import ModelCard
 from ra_capnet_keras.errors import InputError
 from ra_capnet_keras.export.atomic_folder import atomic_folder
-from ra_capnet_keras.export.card import ModelCard
 from serving.versions import list_versions, served_version, why_broken
 from tfx_pipeline.records import Hold, Note, Release
 from tfx_pipeline.root import Root

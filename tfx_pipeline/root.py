@@ -13,7 +13,11 @@ from urllib.parse import quote
 import filelock
 
 from ra_capnet_keras import DEFAULT_NAME
+from ra_capnet_keras.data.files import open_output
 from ra_capnet_keras.errors import InputError
+
+FORMAT_VERSION = 1
+_FORMAT_FILE = "format_version"
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +36,7 @@ class Root:
         path = Path(path).resolve()
         if re.search(r"[*?\[\\]", path.as_posix()):
             raise InputError(f"{path}: TFX would read *, ?, [ or \\ in a root's path as a pattern")
+        _check_format(path / _FORMAT_FILE)
         return cls(path, name)
 
     @classmethod
@@ -96,4 +101,19 @@ class Root:
             logger.info("Waiting for another run in %s", self.path)
             held = lock.acquire()
         with held:
+            if not (marker := self.path / _FORMAT_FILE).exists():
+                with open_output(marker) as file:
+                    file.write(b"%d\n" % FORMAT_VERSION)
             yield
+
+
+def _check_format(marker: Path) -> None:
+    """A root without the file has format 1."""
+    version = marker.read_bytes().strip() if marker.is_file() else b"1"
+    if not version.isdigit():
+        raise InputError(f"{marker}: is damaged; it should hold a number")
+    if int(version) > FORMAT_VERSION:
+        raise InputError(
+            f"{marker.parent}: the root has format version {int(version)}, and this release reads "
+            f"up to {FORMAT_VERSION}; upgrade ra-capnet"
+        )

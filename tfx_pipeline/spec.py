@@ -17,6 +17,7 @@ from ra_capnet_keras.data.records import Record
 from ra_capnet_keras.data.splits import check_splits, is_held_out
 from ra_capnet_keras.digests import digest, digest_files, encoder_files
 from ra_capnet_keras.errors import InputError
+from tfx_pipeline.changes import Watch
 from tfx_pipeline.labelling import Labelling
 from tfx_pipeline.root import Root
 
@@ -41,6 +42,7 @@ class PipelineSpec:
     data_digest: str
     vectors_digest: str
     code_digest: str
+    watch: Watch
 
     @classmethod
     def check(
@@ -78,6 +80,9 @@ class PipelineSpec:
                 text, kb, relations=relations, window=window, **labelling_options
             )
         vectors = Path(vectors).resolve() if vectors else None
+        data_files = [path for paths in files.values() for path in paths]
+        encoder = encoder_files(config, vectors)
+        watch = Watch.of([*data_files, *encoder, *(labelling.sources() if labelling else ())])
         spec = cls(
             root=place,
             config=config,
@@ -88,11 +93,10 @@ class PipelineSpec:
             warm_start=warm_start,
             metadata=metadata,
             beam_options=tuple(beam_options),
-            data_digest=labelling.digest()
-            if labelling
-            else digest_files(path for paths in files.values() for path in paths),
-            vectors_digest=digest_files(encoder_files(config, vectors)),
+            data_digest=labelling.digest() if labelling else digest_files(data_files),
+            vectors_digest=digest_files(encoder),
             code_digest=code_digest(),
+            watch=watch,
         )
         if files:
             spec._check_records()

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from ra_capnet_cli.backport_wheels import how_to_install_tfx
 from ra_capnet_cli.console import import_tensorflow, print_result
 from ra_capnet_cli.options import (
     Commands,
@@ -37,9 +38,7 @@ def add_action(
 ) -> argparse.ArgumentParser:
     def run_with_tfx(options: argparse.Namespace) -> int | None:
         if importlib.util.find_spec("tfx") is None:
-            raise InputError(
-                "the pipeline needs TFX; in a clone, run `make setup` (see docs/install.md)"
-            )
+            raise InputError(f"the pipeline needs TFX; run `{how_to_install_tfx()}`")
         return action(options)
 
     parser = add_command(actions, name, summary)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from ra_capnet_keras.config import read_settings
+from ra_capnet_keras.data.settings_files import read_settings
 from ra_capnet_keras.data.words import squeezed
 from ra_capnet_keras.errors import InputError
 

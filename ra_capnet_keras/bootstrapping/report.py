@@ -9,7 +9,7 @@ from ra_capnet_keras.bootstrapping.gold import Point
 from ra_capnet_keras.bootstrapping.results import Bootstrap
 from ra_capnet_keras.data.cells import from_cell, to_cell
 from ra_capnet_keras.data.files import open_output
-from ra_capnet_keras.data.tables import Columns, read_table
+from ra_capnet_keras.data.tables import Columns, read_table, tidied
 
 _COLUMNS = Columns({"strike": "strike", "pattern": "pattern"}, required=("strike", "pattern"))
 
@@ -28,8 +28,8 @@ def write_patterns(result: Bootstrap, path: Path) -> None:
 
 def read_struck(path: Path) -> list[str]:
     """The patterns that have anything in their `strike` cell."""
-    rows = read_table(path, _COLUMNS, lambda row, _: row)
-    return [from_cell(row["pattern"]) for row in rows if row["strike"].strip()]
+    rows = read_table(path, _COLUMNS, lambda row, _: tidied(row, ()))
+    return [from_cell(row["pattern"]) for row in rows if row["strike"] and row["pattern"]]
 
 
 def plot_curves(curves: Mapping[str, Sequence[Point]], title: str, path: Path) -> None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ra_capnet_keras.data.reading import read_records
 from ra_capnet_keras.data.records import Mention, Pair, Record, Source
+from ra_capnet_keras.data.words import require_spaces
 from ra_capnet_keras.errors import InputError
 from ra_capnet_keras.memory import collector_paused
 
@@ -76,4 +77,6 @@ def as_bags(data: Data, *, labelled: bool = True, no_relation: Collection[str] =
     for bag in bags:
         if not bag.mentions:
             raise InputError(f"the bag of {bag.pair} has no mention")
+        for mention in bag.mentions:
+            require_spaces(mention.text, bag.pair)
     return bags

@@ -22,6 +22,7 @@ from ra_capnet_keras.data.formats import (
 from ra_capnet_keras.data.formats.labels import Labels
 from ra_capnet_keras.data.json_items import JsonItems, is_json, peek
 from ra_capnet_keras.data.records import Record
+from ra_capnet_keras.data.words import require_spaces
 
 # Each has a NAME, `recognises` and `read`. The first that recognises a file reads it.
 _JSON_FORMATS = (native, tacred, docred, spert, cotype, casrel, fewrel)
@@ -51,13 +52,19 @@ class DataFile:
             reader = next((each for each in _JSON_FORMATS if each.recognises(first)), native)
             groups = reader.read(items, self.labels, self.skipped)
         else:
-            reader = next(each for each in _TEXT_FORMATS if each.recognises(head))
+            reader = next(each for each in _TEXT_FORMATS if each.recognises(path, head))
             groups = reader.read(path, lines, self.labels, self.skipped)
         self.format: str = reader.NAME
-        self._records = itertools.chain.from_iterable(groups)
+        self._records = _splittable(path, itertools.chain.from_iterable(groups))
 
     def __iter__(self) -> Iterator[Record]:
         return self.labels.settle_catch_all(self._records) if self.labels.wanted else self._records
+
+
+def _splittable(path: Path, records: Iterator[Record]) -> Iterator[Record]:
+    for record in records:
+        require_spaces(record.mention.text, path)
+        yield record
 
 
 def read_records(

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ra_capnet_keras.data.files import Lines, open_input, read_lines, suffix_of
+from ra_capnet_keras.data import workbooks
+from ra_capnet_keras.data.files import Lines, read_lines, suffix_of
 from ra_capnet_keras.data.json_items import JsonItems, is_json, peek
 from ra_capnet_keras.data.words import squeezed
 from ra_capnet_keras.errors import InputError
@@ -68,7 +69,7 @@ def read_table(
     path: Path, columns: Columns, convert: Callable[[Row, int], T], lines: Lines | None = None
 ) -> Iterator[T]:
     """`convert` gets each row's cells by column, and its line; it may raise an `InputError`."""
-    if suffix_of(path) in (".xlsx", ".xlsm", ".xls", ".ods"):
+    if suffix_of(path) in workbooks.SUFFIXES:
         rows = _under_header(path, columns, _sheets(path))
     else:
         head, lines = peek(lines or read_lines(path), _HEADER_WITHIN)
@@ -126,18 +127,10 @@ _Reading = tuple[list[list[str]], Callable[[], _Cells]]
 
 
 def _sheets(path: Path) -> Iterator[_Reading]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        with open_input(path, "rb") as file:
-            workbook = CalamineWorkbook.from_filelike(file)
-        for name in workbook.sheet_names:
-            values = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            rows = _filled(enumerate((list(map(_text, row)) for row in values), start=1))
-            ahead, again = itertools.tee(rows)
-            yield [cells for _, cells in itertools.islice(ahead, _HEADER_WITHIN)], again.__iter__
-    except CalamineError as error:
-        raise InputError(f"{path}: cannot be read as a workbook: {error}") from error
+    for values in workbooks.read_sheets(path):
+        rows = _filled(enumerate((list(map(_text, row)) for row in values), start=1))
+        ahead, again = itertools.tee(rows)
+        yield [cells for _, cells in itertools.islice(ahead, _HEADER_WITHIN)], again.__iter__
 
 
 def _readings(path: Path, head: list[str], lines: Lines) -> Iterator[_Reading]:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 
 from ra_capnet_keras.data.records import Span
+from ra_capnet_keras.errors import InputError
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 # `\w` lacks combining accents, Indic and Thai vowel signs, and the soft hyphen.
@@ -14,6 +15,8 @@ _LETTERS = rf"[^\W_{_UNSPACED}]"
 _WORD = re.compile(
     rf"{_LETTERS}+(?:[{_MARKS}]+{_LETTERS}*)*|[^\s_\u200b\ufeff]|\n[^\S\n]*\n",
 )
+_RUN_OF_WORDS = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{20,}")
+NO_SPACES = "Thai, Lao, Burmese or Khmer without spaces between the words"
 _PLAIN = (
     dict.fromkeys([0xAD, 0x200B, 0xFEFF, *range(0x300, 0x370)])
     | dict.fromkeys([0x2018, 0x2019, 0x2BC], "'")
@@ -28,6 +31,16 @@ def fold(text: str) -> str:
         return text.lower()
     bare = unicodedata.normalize("NFKD", text).casefold().translate(_PLAIN)
     return unicodedata.normalize("NFC", bare)
+
+
+def lacks_spaces(text: str) -> bool:
+    """Whether it is mostly Thai, Lao, Burmese or Khmer, with no spaces between the words."""
+    return not text.isascii() and 2 * sum(map(len, _RUN_OF_WORDS.findall(text))) > len(text)
+
+
+def require_spaces(text: str, where: object) -> None:
+    if lacks_spaces(text):
+        raise InputError(f"{where}: {text!r:.60} is {NO_SPACES}; put them in")
 
 
 def squeezed(name: str) -> str:

@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from ra_capnet_keras.card import ModelCard
 from ra_capnet_keras.data.records import Mention, Span
 from ra_capnet_keras.errors import InputError
-from ra_capnet_keras.export.card import ModelCard
 
 _INCHES_A_WORD, _INCHES_A_HEAD = 0.24, 0.12
 _LABEL_CHARACTERS = 20

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ra_capnet_keras.card import ModelCard
 from ra_capnet_keras.config import Config
 from ra_capnet_keras.data.bags import Bag
 from ra_capnet_keras.data.folders import find_splits
@@ -19,7 +20,6 @@ from ra_capnet_keras.evaluation.metrics import Evaluation, evaluate_scores
 from ra_capnet_keras.evaluation.ranking import Gold, Ranking
 from ra_capnet_keras.evaluation.report import plot_curves
 from ra_capnet_keras.experiments.inputs import Inputs, release_models
-from ra_capnet_keras.export.card import ModelCard
 from ra_capnet_keras.export.trained_model import load_model
 from ra_capnet_keras.inference import score_bags
 from ra_capnet_keras.markdown import markdown_table, spread

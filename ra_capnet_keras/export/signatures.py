@@ -8,7 +8,7 @@ from pathlib import Path
 import keras
 import tensorflow as tf
 
-from ra_capnet_keras.export.card import ModelCard
+from ra_capnet_keras.card import ModelCard
 from ra_capnet_keras.export.chunked_scoring import score_in_chunks
 from ra_capnet_keras.features.examples import MENTION_FEATURES, flatten_mentions
 from ra_capnet_keras.features.featurizer import MENTION_SPECS, Featurizer

@@ -8,11 +8,11 @@ import keras
 import msgspec
 import numpy as np
 
+from ra_capnet_keras.card import ModelCard
 from ra_capnet_keras.config import FORMAT_1_MODEL, Config, load_config
 from ra_capnet_keras.data.records import Mention
 from ra_capnet_keras.errors import InputError
 from ra_capnet_keras.evaluation.explanation import Explanation
-from ra_capnet_keras.export.card import ModelCard
 from ra_capnet_keras.export.signatures import Signatures, write_saved_model
 from ra_capnet_keras.extras import MissingExtraError
 from ra_capnet_keras.features.featurizer import Featurizer, mention_tensors
@@ -111,7 +111,7 @@ def load_model(folder: str | Path) -> TrainedModel:
         network.load_weights(folder / _WEIGHTS)
     except MissingExtraError:
         raise
-    except (OSError, ValueError, msgspec.MsgspecError) as error:
+    except (OSError, ValueError, RecursionError, msgspec.MsgspecError) as error:
         cause = str(error).strip().splitlines()[0]
         raise InputError(f"{folder}: the model folder is damaged: {cause}") from error
     return TrainedModel(network=network, vocabulary=vocabulary, config=config, card=card)

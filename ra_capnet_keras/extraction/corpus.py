@@ -11,6 +11,7 @@ import msgspec
 from tqdm import tqdm
 
 from ra_capnet_keras.data.records import Span
+from ra_capnet_keras.data.words import NO_SPACES, lacks_spaces
 from ra_capnet_keras.extraction.documents import Document, Documents, distinct_documents
 from ra_capnet_keras.extraction.mending import mend
 from ra_capnet_keras.extraction.occurrences import Linker, Occurrence
@@ -115,6 +116,9 @@ class Corpus:
         for document in tqdm(documents, unit=" documents", leave=False, disable=None, delay=1):
             self.documents += 1
             start, text = 0, document.text
+            if lacks_spaces(text):
+                self.skipped[f"documents in {NO_SPACES}"] += 1
+                continue
             while len(text) - start > _LONGEST_PIECE and document.entities is None:
                 spans = split_sentences(text[start : start + _LONGEST_PIECE])
                 end = start + ((spans and spans[-1][0]) or _LONGEST_PIECE)

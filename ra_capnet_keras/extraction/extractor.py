@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from ra_capnet_keras.card import ModelCard
 from ra_capnet_keras.data.records import Mention, Span
 from ra_capnet_keras.errors import InputError
-from ra_capnet_keras.export.card import ModelCard
 from ra_capnet_keras.extraction.corpus import Corpus, Sentence
 from ra_capnet_keras.extraction.documents import Documents
 from ra_capnet_keras.extraction.facts import Evidence, Fact

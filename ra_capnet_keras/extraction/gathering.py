@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ra_capnet_keras.export.card import Pooling
+from ra_capnet_keras.card import Pooling
 from ra_capnet_keras.extraction.corpus import Sentence
 from ra_capnet_keras.inference import pool_scores
 from ra_capnet_keras.memory import Spool

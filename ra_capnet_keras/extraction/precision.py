@@ -2,8 +2,8 @@
 
 import math
 
+from ra_capnet_keras.card import ModelCard
 from ra_capnet_keras.errors import InputError
-from ra_capnet_keras.export.card import ModelCard
 
 
 def threshold_for(card: ModelCard, precision: float) -> tuple[float, str]:

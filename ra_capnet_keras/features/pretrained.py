@@ -1,6 +1,8 @@
 """A pretrained encoder: fetching it, and all of it but the weights that a model must keep."""
 
+import re
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from ra_capnet_keras.extras import import_pretrained
 from ra_capnet_keras.layers.pretrained_encoder import PretrainedEncoder, upper_half
 
 _ENCODER_INPUTS = {"token_ids", "padding_mask", "segment_ids"}
+_ALLOWED_MODULE = re.compile(r"keras_hub\.src\.(models|tokenizers)\.[\w.]+|keras(\.initializers)?")
 
 
 class Pretrained(msgspec.Struct, frozen=True):
@@ -24,6 +27,12 @@ class Pretrained(msgspec.Struct, frozen=True):
     max_pieces: int
     tokenizer: dict[str, Any]
     tokenizer_files: dict[str, bytes]
+
+    def __post_init__(self) -> None:
+        # Keras would import and call whatever a model's folder names.
+        for module in _modules_in([self.encoder, self.tokenizer]):
+            if not (isinstance(module, str) and _ALLOWED_MODULE.fullmatch(module)):
+                raise ValueError(f"its encoder names the module {module!r}, which is not allowed")
 
     def build_encoder(self) -> PretrainedEncoder:
         """Without its weights."""
@@ -38,6 +47,15 @@ class Pretrained(msgspec.Struct, frozen=True):
                 Path(folder, name).write_bytes(self.tokenizer_files[name])
             tokenizer.load_assets(folder)
         return tokenizer
+
+
+def _modules_in(value: object) -> Iterator[object]:
+    if isinstance(value, dict):
+        if "class_name" in value and value["class_name"] != "__tuple__":
+            yield value.get("module")
+        value = list(value.values())
+    for inner in value if isinstance(value, list | tuple) else ():
+        yield from _modules_in(inner)
 
 
 def fetch_pretrained(name: str) -> tuple[Pretrained, list[np.ndarray]]:

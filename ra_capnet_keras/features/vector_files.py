@@ -10,16 +10,17 @@ from ra_capnet_keras.data.files import open_input, read_lines
 from ra_capnet_keras.errors import InputError
 
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?(\d+) (\d+)\s*")
+_MOST_PACKING = 10
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 
 
 def read_vectors(path: Path, *, first: int, also: Container[str]) -> dict[str, np.ndarray]:
     """The `first` words of a word2vec (text or binary) or GloVe file, and any later in `also`."""
-    with open_input(path, "rb") as file:
+    with open_input(path) as file:
         header = _HEADER.fullmatch(file.readline(100))
         binary = ".bin" in path.suffixes or _CONTROL_BYTE.search(file.read(1000))
     if header and binary:
-        rows = _binary_rows(path)
+        rows = _binary_rows(path, numbers=int(header[1]) * max(int(header[2]), 1))
     else:
         rows = _text_rows(path, header=(int(header[1]), int(header[2])) if header else None)
 
@@ -37,8 +38,12 @@ def read_vectors(path: Path, *, first: int, also: Container[str]) -> dict[str, n
     return vectors
 
 
-def _binary_rows(path: Path) -> Iterator[tuple[str, str, object]]:
+def _binary_rows(path: Path, *, numbers: int) -> Iterator[tuple[str, str, object]]:
     from gensim.models import KeyedVectors
+
+    # gensim allocates whatever the header states. Packing saves little on real numbers.
+    if 4 * numbers > 2**24 + _MOST_PACKING * path.stat().st_size:
+        raise InputError(f"{path}: is far too short for the {numbers:,} numbers that it announces")
 
     try:
         loaded = KeyedVectors.load_word2vec_format(

@@ -10,11 +10,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from ra_capnet_keras.card import ModelCard
 from ra_capnet_keras.config import GateConfig
 from ra_capnet_keras.data.bags import Bag
 from ra_capnet_keras.data.records import stable_hash
 from ra_capnet_keras.evaluation.ranking import Gold
-from ra_capnet_keras.export.card import ModelCard
 from ra_capnet_keras.gates.check import Check
 from ra_capnet_keras.inference import Scorer, score_bags
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from ra_capnet_keras.card import ModelCard
 from ra_capnet_keras.config import GateConfig
 from ra_capnet_keras.data.records import Pair
 from ra_capnet_keras.evaluation.ranking import Gold
 from ra_capnet_keras.evaluation.thresholds import is_distant, recall_weight
-from ra_capnet_keras.export.card import ModelCard
 
 _RESAMPLES = 1000
 _RESAMPLES_A_ROUND = 25

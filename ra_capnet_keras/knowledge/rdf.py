@@ -18,6 +18,7 @@ from ra_capnet_keras.knowledge.entity_types import TypeMap
 _NAMES = ("label", "prefLabel", "name")
 _ALIASES = ("altLabel", "alternateName", "alias", "hiddenLabel")
 _NOT_FACTS = ("comment", "description", "abstract", "sameAs", "seeAlso")
+_MAX_DEPTH = 100
 _TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 
 
@@ -26,6 +27,9 @@ def read_rdf(path: Path) -> KnowledgeBase:
     types: dict[Any, list[str]] = defaultdict(list)
     facts = []
     content = "".join(line for _, line in read_lines(path))
+    # Deep enough, they overflow the parser's stack. All that nest open before the first closes.
+    if max(part.count("<<(") for part in content.split(")>>")) > _MAX_DEPTH:
+        raise InputError(f"{path}: triple terms are nested over {_MAX_DEPTH} deep")
     try:
         # N-Triples is a part of Turtle.
         for head, predicate, tail, _ in pyoxigraph.parse(content, pyoxigraph.RdfFormat.TURTLE):

@@ -26,7 +26,8 @@ class PretrainedEncoder(keras.layers.Layer):
 
     Args:
         backbone_config: the serialised backbone. Its weights are not loaded here.
-        start_id, end_id: the tokenizer's ids of those two tokens.
+        start_id: the tokenizer's id of the start token.
+        end_id: that of the end token.
     """
 
     def __init__(

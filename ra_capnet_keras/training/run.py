@@ -7,13 +7,13 @@ from pathlib import Path
 
 import msgspec
 
+from ra_capnet_keras.card import FORMAT_VERSION, ModelCard, Pooling
 from ra_capnet_keras.config import Config
 from ra_capnet_keras.data.bags import Data, as_bags
 from ra_capnet_keras.data.splits import check_splits, hold_out
 from ra_capnet_keras.digests import digest
 from ra_capnet_keras.evaluation.thresholds import best_threshold, is_distant, precision_curve
 from ra_capnet_keras.export.atomic_folder import atomic_folder, require_vacant
-from ra_capnet_keras.export.card import FORMAT_VERSION, ModelCard, Pooling
 from ra_capnet_keras.export.trained_model import TrainedModel, build_network
 from ra_capnet_keras.features.featurizer import Featurizer
 from ra_capnet_keras.training.encoded_bags import EncodedBags, encode_bags

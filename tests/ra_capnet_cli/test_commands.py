@@ -142,6 +142,19 @@ def test_help_imports_no_framework():
     assert in_a_process("-c", check).stdout == "set()\n"
 
 
+def test_the_python_api_prints_no_framework_noise(model_folder, monkeypatch):
+    monkeypatch.delenv("TF_CPP_MIN_LOG_LEVEL", raising=False)
+    script = f"import ra_capnet_keras as rc; rc.evaluate(rc.load_model('{model_folder}'), '{TEST}')"
+    run = in_a_process("-c", script)
+    assert (run.returncode, run.stderr) == (0, "")
+
+
+def test_output_is_utf_8_in_any_locale(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    data = write_jsonl(tmp_path / "a.jsonl", [read_jsonl(TEST)[0] | {"relation": "né_à"}])
+    assert "né_à" in in_a_process("-m", "ra_capnet_cli", "inspect", "--data", data).stdout
+
+
 def test_pipeline_py_is_pipeline_run():
     assert "usage: ra-capnet pipeline run" in in_a_process("pipeline.py", "--help").stdout
 

@@ -3,7 +3,10 @@
 import contextlib
 import io
 import json
+import sqlite3
 import sys
+import tarfile
+from pathlib import Path
 
 from ra_capnet_cli.main import main
 
@@ -26,6 +29,14 @@ def run_until(spec, last, *, alone=False):
     for step in [last] if alone else plan.steps[: plan.steps.index(last) + 1]:
         run_step(spec.root, plan, step)
     return Lineage(spec.root).run(plan.run_id)
+
+
+def stored_root(release, folder):
+    with tarfile.open(Path(__file__).with_name("stored_roots") / f"{release}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    with contextlib.closing(sqlite3.connect(folder / "root" / "metadata.sqlite")) as store, store:
+        store.execute("UPDATE Artifact SET uri = replace(uri, '/srv/ra-capnet', ?)", [str(folder)])
+    return folder / "root"
 
 
 def contents(folder):

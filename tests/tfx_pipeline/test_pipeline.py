@@ -9,8 +9,8 @@ from tfx.types import standard_artifacts
 
 from ra_capnet_cli.main import main
 from ra_capnet_keras import evaluate, extract, load_config, load_model, read_bags, train
+from ra_capnet_keras.card import ModelCard
 from ra_capnet_keras.data.splits import hold_out
-from ra_capnet_keras.export.card import ModelCard
 from ra_capnet_keras.features.examples import example_to_bag
 from ra_capnet_keras.inference import score_bags
 from ra_capnet_keras.training.encoded_bags import encode_bags

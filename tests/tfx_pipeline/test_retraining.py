@@ -1,16 +1,13 @@
 """Days, the cache, warm starts and rollbacks, over a root's life."""
 
 import shutil
-import sqlite3
-import tarfile
-from pathlib import Path
 
 import pytest
 
 from ra_capnet_keras import InputError, load_config
-from ra_capnet_keras.export.card import ModelCard
+from ra_capnet_keras.card import ModelCard
 from tests.support import ATLAS, SAMPLE, read_jsonl, write_jsonl
-from tests.tfx_pipeline.support import pipeline
+from tests.tfx_pipeline.support import pipeline, stored_root
 from tfx_pipeline import PipelineSpec, Root, spec
 from tfx_pipeline.lineage import Lineage
 
@@ -73,10 +70,11 @@ def test_a_change_to_the_data_the_config_or_the_code_is_not_cached(
 
     data = shutil.copytree(SAMPLE, tmp_path / "data")
 
-    def reruns(**changes):
+    def reruns(meanwhile=lambda: None, **changes):
         settings = load_config(file=config, **changes)
         checked = PipelineSpec.check(data=data, root=tmp_path / "root", config=settings)
         plan = plan_run(checked)
+        meanwhile()
         for step in ("ExampleGen", "WordVectors"):
             run_step(checked.root, plan, step)
         steps = Lineage(checked.root).run(plan.run_id).steps
@@ -93,16 +91,16 @@ def test_a_change_to_the_data_the_config_or_the_code_is_not_cached(
     (code / "changed.py").write_text("x = 1")
     assert reruns() == both
 
+    # What was made of a file that changed during a run must not pass for its earlier content.
+    lines = read_jsonl(data / "train.jsonl")[1:]
+    write_jsonl(data / "train.jsonl", lines)
+    assert reruns(lambda: write_jsonl(data / "train.jsonl", lines[:300])) == both
+    write_jsonl(data / "train.jsonl", lines)
+    assert (reruns(), reruns()) == (both, [])
+
 
 def test_a_root_of_0_3_0_goes_on_through_warm_starts_and_a_rollback(tmp_path):
-    with tarfile.open(Path(__file__).with_name("stored_roots") / "0.3.0.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    root = tmp_path / "root"
-    with sqlite3.connect(root / "metadata.sqlite") as database:
-        database.execute(
-            "UPDATE Artifact SET uri = replace(uri, '/srv/ra-capnet', ?)", [str(tmp_path)]
-        )
-
+    root = stored_root("0.3.0", tmp_path)
     _, found = pipeline("status", root, "--json")
     assert (found["serving_version"], found["last_run"]["outcome"]) == (2, "pushed")
     assert [each["config"]["training"]["epochs"] for each in found["versions"]] == [20, 6]

@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from ra_capnet_keras import InputError
-from ra_capnet_keras.export.card import ModelCard
+from ra_capnet_keras.card import ModelCard
 from serving.versions import list_versions
 from tests.tfx_pipeline.support import contents, pipeline
 from tfx_pipeline import Root

@@ -7,10 +7,10 @@ from tfx.dsl.component.experimental.decorators import component
 from tfx.types import Artifact
 from tfx.types.standard_artifacts import ExampleAnomalies, Examples, Model
 
+from ra_capnet_keras.card import ModelCard
 from ra_capnet_keras.config import GateConfig
 from ra_capnet_keras.data.splits import check_splits
 from ra_capnet_keras.errors import InputError
-from ra_capnet_keras.export.card import ModelCard
 from ra_capnet_keras.export.trained_model import load_model, load_trained_on
 from ra_capnet_keras.features.examples import example_to_bag
 from ra_capnet_keras.gates.agreement import check_new_labels, new_pairs

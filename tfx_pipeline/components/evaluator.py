@@ -19,9 +19,9 @@ from tensorflow_model_analysis.metrics import metric_types
 from tensorflow_model_analysis.proto import config_pb2
 from tfx.types import Artifact
 
+from ra_capnet_keras.card import ModelCard
 from ra_capnet_keras.config import GateConfig
 from ra_capnet_keras.data.records import Pair
-from ra_capnet_keras.export.card import ModelCard
 from ra_capnet_keras.export.trained_model import load_trained_on
 from ra_capnet_keras.features.examples import example_to_bag
 from ra_capnet_keras.gates.agreement import were_seen

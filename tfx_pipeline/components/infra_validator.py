@@ -14,9 +14,9 @@ from tfx.dsl.component.experimental.decorators import component
 from tfx.types import Artifact
 from tfx.types.standard_artifacts import Examples, InfraBlessing, Model, ModelRun
 
+from ra_capnet_keras.card import ModelCard
 from ra_capnet_keras.data.bags import Bag
 from ra_capnet_keras.errors import InputError
-from ra_capnet_keras.export.card import ModelCard
 from ra_capnet_keras.features.examples import example_to_bag
 from ra_capnet_keras.gates.check import Check
 from ra_capnet_keras.inference import score_bags

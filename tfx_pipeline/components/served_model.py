@@ -11,7 +11,7 @@ from tfx.types import Artifact
 from tfx.types.standard_artifacts import Model
 from tfx.utils import path_utils
 
-from ra_capnet_keras.export.card import ModelCard
+from ra_capnet_keras.card import ModelCard
 from serving.versions import served_version, why_broken
 from tfx_pipeline.records import Release
 

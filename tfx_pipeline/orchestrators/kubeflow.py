@@ -33,7 +33,7 @@ def write_package(
     try:
         from kfp import compiler, dsl, kubernetes
     except ImportError as error:
-        raise InputError("this needs the `kubeflow` extra: pip install '.[kubeflow]'") from error
+        raise InputError("this needs KFP; run `pip install 'ra-capnet[kubeflow]'`") from error
     claim, _, mount = (volume or "").partition(":")
     if volume and not (claim and mount.startswith("/")):
         raise InputError(f"the volume must be CLAIM:PATH, with an absolute path; got {volume!r}")

@@ -12,6 +12,15 @@ from ra_capnet_keras.errors import InputError
 K = TypeVar("K", bound=Hashable)
 
 NAME_NOT_FOUND = "pairs with a name that is not in its sentence"
+MAX_ENTITIES = 1000
+
+
+def check_entities(count: int) -> None:
+    """Every two of them make a pair."""
+    if count > MAX_ENTITIES:
+        raise InputError(
+            f"{count:,} entities or occurrences of names; the limit is {MAX_ENTITIES:,}"
+        )
 
 
 def check_span(span: Span, size: int, unit: str, field: str) -> None:
@@ -48,6 +57,7 @@ def nearest(heads: Iterable[Span], tails: Iterable[Span]) -> tuple[Span, Span] |
 
 def locate(heads: list[Span], tails: list[Span], skipped: Counter[str]) -> tuple[Span, Span] | None:
     """The `nearest` occurrences of two names that came without offsets, or a count of why not."""
+    check_entities(len(heads) + len(tails))
     spans = nearest(heads, tails)
     if spans is None:
         skipped["pairs of a name with itself" if heads and tails else NAME_NOT_FOUND] += 1
@@ -67,7 +77,8 @@ def every_pair(
     relations: dict[tuple[K, K], list[str | None]] = defaultdict(list)
     for head, relation, tail in facts:
         relations[head, tail].append(relation)
-    for pair in itertools.permutations(dict.fromkeys(entities), 2):
+    check_entities(len(distinct := dict.fromkeys(entities)))
+    for pair in itertools.permutations(distinct, 2):
         relations.setdefault(pair, [None])
     for (head, tail), each in relations.items():
         for relation in dict.fromkeys(each):
@@ -83,7 +94,9 @@ def from_triples(
     """A sentence's records, from its facts by name and the types of any names."""
     words = Words(text)
     names = [*types, *(name for head, _, tail in triples for name in (head, tail))]
-    places = {name: words.find(name) for name in names}
+    check_entities(len(set(names)))
+    places = {name: words.find(name) for name in set(names)}
+    check_entities(sum(map(len, places.values())))
     listed = {(head, tail) for head, _, tail in triples}
     records = []
     for head, relation, tail in every_pair(names, triples):

@@ -7,7 +7,12 @@ from typing import Any
 
 import msgspec
 
-from ra_capnet_keras.data.formats.building import characters_of, check_indices, every_pair
+from ra_capnet_keras.data.formats.building import (
+    characters_of,
+    check_entities,
+    check_indices,
+    every_pair,
+)
 from ra_capnet_keras.data.formats.labels import Labels
 from ra_capnet_keras.data.json_items import JsonItems
 from ra_capnet_keras.data.records import Mention, Record, Span, stable_hash
@@ -43,6 +48,8 @@ def read(items: JsonItems, labels: Labels, skipped: Counter[str]) -> Iterator[It
     def convert(item: _Item, number: int) -> list[Record]:
         if item.labels is None and labels.wanted:
             raise InputError("missing required field `labels`")
+        in_sentence = Counter(mention.sent_id for each in item.entities for mention in each)
+        check_entities(max(in_sentence.values(), default=0))
         texts = [" ".join(tokens) for tokens in item.sents]
         places = [_by_sentence(mentions, item.sents) for mentions in item.entities]
         facts = [(fact.h, labels[fact.r], fact.t) for fact in item.labels or ()]

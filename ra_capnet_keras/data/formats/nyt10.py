@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ra_capnet_keras.data.files import Lines
+from ra_capnet_keras.data.files import Lines, suffix_of
 from ra_capnet_keras.data.formats.building import locate
 from ra_capnet_keras.data.formats.labels import Labels
 from ra_capnet_keras.data.records import Mention, Record
@@ -15,7 +15,7 @@ NAME = "NYT-10"
 _END = "###END###"
 
 
-def recognises(head: list[str]) -> bool:
+def recognises(path: Path, head: list[str]) -> bool:
     def fits(line: str) -> bool:
         fields = _fields(line)
         if line.count("\t") not in (0, 5) or len(fields) < 6:
@@ -23,7 +23,9 @@ def recognises(head: list[str]) -> bool:
         words = Words(fields[5])
         return all(map(words.find, fields[2:4]))
 
-    return _END in head[0] or 2 * sum(map(fits, head)) > len(head)
+    # In a table too, a row's third and fourth words may be names that stand again further on.
+    is_table = suffix_of(path) == ".csv" or len(_fields(head[0])) < 6
+    return _END in head[0] or (not is_table and 2 * sum(map(fits, head)) > len(head))
 
 
 def read(

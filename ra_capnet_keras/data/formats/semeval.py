@@ -21,7 +21,7 @@ _TAG = re.compile("(</?e[12]>)")
 _NUMBERED = re.compile(r'^\s*(\d+) +(?=")')
 
 
-def recognises(head: list[str]) -> bool:
+def recognises(path: Path, head: list[str]) -> bool:
     return any("<e1>" in line for line in head)
 
 

@@ -6,7 +6,12 @@ from typing import Any
 
 import msgspec
 
-from ra_capnet_keras.data.formats.building import characters_of, check_indices, every_pair
+from ra_capnet_keras.data.formats.building import (
+    characters_of,
+    check_entities,
+    check_indices,
+    every_pair,
+)
 from ra_capnet_keras.data.formats.labels import Labels
 from ra_capnet_keras.data.json_items import JsonItems
 from ra_capnet_keras.data.records import Mention, Record
@@ -39,6 +44,7 @@ def recognises(first: dict[str, Any]) -> bool:
 def read(items: JsonItems, labels: Labels, skipped: Counter[str]) -> Iterator[Iterable[Record]]:
     def convert(item: _Item, number: int) -> list[Record]:
         text, entities = " ".join(item.tokens), item.entities
+        check_entities(len(entities))
         spans = [characters_of(item.tokens, (e.start, e.end), "entities") for e in entities]
         names = [text[start:end].strip() for start, end in spans]
         facts = [(fact.head, labels[fact.type], fact.tail) for fact in item.relations]

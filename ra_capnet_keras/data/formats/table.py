@@ -18,7 +18,7 @@ _HEADINGS = ENTITY_HEADINGS | {
 }
 
 
-def recognises(head: list[str]) -> bool:
+def recognises(path: Path, head: list[str]) -> bool:
     """Whatever is in no other format gets a table's error messages."""
     return True
 

@@ -235,3 +235,12 @@ def test_inspect(command, tmp_path):
     assert (
         "train and val share 2 pairs and 1 sentences" in command("inspect", "--data", tmp_path)[1]
     )
+
+
+@pytest.mark.parametrize("header", ["", "sentence,head,tail,relation\n"])
+def test_a_table_whose_names_are_its_third_and_fourth_words_is_not_nyt10(header, tmp_path):
+    sentence = "In 2009 Barack Obama moved to Washington."
+    (path := tmp_path / "a.csv").write_text(
+        header + f"{sentence},Barack Obama,Washington,home\n" * 3
+    )
+    assert {(r.mention.text, r.relation) for r in DataFile(path)} == {(sentence, "home")}

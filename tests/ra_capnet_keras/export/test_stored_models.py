@@ -1,7 +1,6 @@
 """Folders that a release wrote must keep their scores. Never regenerate one; add another."""
 
 import json
-from pathlib import Path
 
 import keras
 import numpy as np
@@ -11,9 +10,10 @@ from numpy.testing import assert_allclose
 from ra_capnet_keras import Mention, load_model
 from ra_capnet_keras.data.splits import is_held_out
 from ra_capnet_keras.export.trained_model import load_trained_on
+from tests.support import STORED_MODELS
 
 # Each lacks its SavedModel, which needs nothing of this project.
-STORED = sorted(Path(__file__).with_name("stored_models").iterdir())
+STORED = sorted(STORED_MODELS.iterdir())
 
 
 @pytest.mark.parametrize("folder", STORED, ids=lambda folder: folder.name)
@@ -27,7 +27,7 @@ def test_a_stored_model_keeps_its_scores_and_digests(folder):
 
 
 def test_a_keras_file_of_format_1_opens():
-    folder = Path(__file__).with_name("stored_models") / "format1-default"
+    folder = STORED_MODELS / "format1-default"
     stored, model = keras.models.load_model(folder / "network.keras"), load_model(folder)
     assert stored.options == model.network.options
     assert all(map(np.array_equal, stored.get_weights(), model.network.get_weights()))

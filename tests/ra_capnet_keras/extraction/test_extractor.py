@@ -16,7 +16,7 @@ from ra_capnet_keras import (
     extract,
     write_facts,
 )
-from ra_capnet_keras.export.card import ModelCard, Pooling
+from ra_capnet_keras.card import ModelCard, Pooling
 from ra_capnet_keras.extraction import corpus
 from ra_capnet_keras.inference import MentionScores
 from tests.support import tagger_of

@@ -4,9 +4,9 @@ import msgspec
 import numpy as np
 import pytest
 
+from ra_capnet_keras.card import ModelCard, Pooling
 from ra_capnet_keras.config import GateConfig
 from ra_capnet_keras.evaluation.ranking import Gold
-from ra_capnet_keras.export.card import ModelCard, Pooling
 from ra_capnet_keras.gates.quality import BASELINE, BEST, CANDIDATE, judge
 from ra_capnet_keras.gates.resampling import Scored, compare
 

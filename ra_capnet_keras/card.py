@@ -65,7 +65,7 @@ class ModelCard(_Versioned, frozen=True):
                     f"up to {FORMAT_VERSION}; upgrade ra-capnet"
                 )
             return msgspec.json.decode(content, type=cls)
-        except msgspec.MsgspecError as error:
+        except (msgspec.MsgspecError, RecursionError, UnicodeError) as error:
             raise InputError(f"{source}: the model's card is damaged: {error}") from error
 
     def save(self, folder: Path) -> None:

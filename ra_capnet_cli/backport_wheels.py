@@ -5,7 +5,7 @@ just six symbols from the newer system libraries. This downloads the official wh
 their hashes, points those symbols at older equivalents and writes the result to a folder for
 `pip install --find-links`. On any other system it does nothing.
 
-    pip install lief wheel && python scripts/backport_wheels.py wheels
+    pip install lief wheel && python -m ra_capnet_cli.backport_wheels wheels
 """
 
 import argparse
@@ -46,6 +46,16 @@ def old_glibc() -> tuple[int, ...] | None:
         return None
     numbers = tuple(int(part) for part in version.split(".")[:2])
     return numbers if numbers < (2, 39) else None
+
+
+def how_to_install_tfx() -> str:
+    """One line for a shell."""
+    if old_glibc() is None:
+        return "pip install 'ra-capnet[pipeline]'"
+    return (
+        f"pip install lief wheel && python -m {__name__} wheels && "
+        "pip install --find-links wheels 'ra-capnet[pipeline]'"
+    )
 
 
 def patch_extension(path: Path) -> None:
