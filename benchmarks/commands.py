@@ -1,6 +1,7 @@
 """Running `ra-capnet` as users do, and measuring it."""
 
 import contextlib
+import subprocess
 import sys
 import tempfile
 import time
@@ -27,7 +28,8 @@ def run(*arguments: object, allowed: tuple[int, ...] = (0,)) -> Ran:
                 with contextlib.suppress(psutil.Error):
                     family = [process, *process.children(recursive=True)]
                     peak = max(peak, sum(each.memory_info().rss for each in family))
-                time.sleep(0.2)
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    process.communicate(timeout=0.2)
         seconds = time.perf_counter() - started
         output.seek(0)
         log.seek(0)
