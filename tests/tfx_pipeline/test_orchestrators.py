@@ -10,8 +10,9 @@ import pytest
 import yaml
 
 from ra_capnet_cli.main import build_parser
-from tests.support import SAMPLE, read_jsonl, write_jsonl
+from tests.support import DEALS, SAMPLE, read_jsonl, write_jsonl
 from tests.tfx_pipeline.support import failed, pipeline
+from tfx_pipeline.orchestrators.kubeflow import run_command
 from tfx_pipeline.steps import COMPONENTS
 
 TASKS = ["Plan", *COMPONENTS[1:], "Verdict"]
@@ -144,3 +145,19 @@ def test_kubeflow_pushes_and_then_refuses(data, options, tmp_path):
     assert re.search("Inner task failed: .*'verdict'", ran.stderr), ran.stdout + ran.stderr
     assert ran.stdout.count('"outcome": "refused"') == 1
     assert last_run(root)["outcome"] == "refused"
+
+
+@pytest.mark.parametrize(("status", "tries"), [(1, 3), (2, 1), (3, 1)])
+def test_a_kubeflow_task_tries_again_only_after_a_crash(status, tries, tmp_path):
+    with pytest.raises(SystemExit) as ended:
+        run_command(["sh", "-c", f'echo "$0" >> {tmp_path}/tries; exit {status}'], "run")
+    assert (ended.value.code, (tmp_path / "tries").read_text()) == (status, "--key=run\n" * tries)
+
+
+def test_relations_to_bootstrap_reach_the_first_task(tmp_path):
+    relation = DEALS / "SubsidiaryOf.yaml"
+    options = "--text", DEALS, "--relation", "Merger", relation, "--min-confidence", 0.7
+    assert pipeline("airflow", tmp_path, "--out", tmp_path / "dag.py", *options)[0] == 0
+    dag = (tmp_path / "dag.py").read_text()
+    for option in ("--relation=Merger", f"--relation={relation}", "--min-confidence=0.7"):
+        assert option in dag

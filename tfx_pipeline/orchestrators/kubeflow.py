@@ -15,7 +15,12 @@ def run_command(command: list, key: str) -> None:
     import subprocess
     import sys
 
-    if status := subprocess.call([*command, f"--key={key}"]):
+    # Kubeflow's own retries end an hour after the first try began, even one that is under way.
+    for _ in range(3):
+        status = subprocess.call([*command, f"--key={key}"])
+        if status in (0, 2, 3):  # Done, bad input, or refused.
+            break
+    if status:
         sys.exit(status)
 
 
