@@ -10,6 +10,7 @@ from keras import ops
 from ra_capnet_keras.card import ModelCard, Pooling
 from ra_capnet_keras.data.bags import Bag, Data, as_bags
 from ra_capnet_keras.data.records import Mention
+from ra_capnet_keras.data.words import refuse_invalid
 from ra_capnet_keras.errors import InputError
 from ra_capnet_keras.evaluation.explanation import Explanation
 from ra_capnet_keras.evaluation.metrics import Evaluation, evaluate_scores
@@ -57,7 +58,7 @@ def score_bags(scorer: Scorer, bags: Sequence[Bag]) -> tuple[np.ndarray, ModelCa
     order = sorted(range(len(mentions)), key=texts.__getitem__)
     scores, valid, card = scorer.score([mentions[index] for index in order])
     if not valid.all():
-        raise InputError(f"bad text or offsets in {mentions[order[valid.argmin()]]}")
+        refuse_invalid(mentions[order[valid.argmin()]])
     sizes = np.array([len(bag.mentions) for bag in bags], np.int32)
     return pool_scores(scores, np.argsort(order), sizes, card.pooling), card
 

@@ -3,8 +3,9 @@
 import functools
 import re
 import unicodedata
+from typing import NoReturn
 
-from ra_capnet_keras.data.records import Span
+from ra_capnet_keras.data.records import Mention, Span
 from ra_capnet_keras.errors import InputError
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
@@ -15,7 +16,7 @@ _LETTERS = rf"[^\W_{_UNSPACED}]"
 _WORD = re.compile(
     rf"{_LETTERS}+(?:[{_MARKS}]+{_LETTERS}*)*|[^\s_\u200b\ufeff]|\n[^\S\n]*\n",
 )
-_RUN_OF_WORDS = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{20,}")
+RUN_OF_WORDS = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{20,}")
 NO_SPACES = "Thai, Lao, Burmese or Khmer without spaces between the words"
 _PLAIN = (
     dict.fromkeys([0xAD, 0x200B, 0xFEFF, *range(0x300, 0x370)])
@@ -35,12 +36,18 @@ def fold(text: str) -> str:
 
 def lacks_spaces(text: str) -> bool:
     """Whether it is mostly Thai, Lao, Burmese or Khmer, with no spaces between the words."""
-    return not text.isascii() and 2 * sum(map(len, _RUN_OF_WORDS.findall(text))) > len(text)
+    return not text.isascii() and 2 * sum(map(len, RUN_OF_WORDS.findall(text))) > len(text)
 
 
 def require_spaces(text: str, where: object) -> None:
     if lacks_spaces(text):
         raise InputError(f"{where}: {text!r:.60} is {NO_SPACES}; put them in")
+
+
+def refuse_invalid(mention: Mention) -> NoReturn:
+    """Says why the model could not read it."""
+    require_spaces(mention.text, "a mention")
+    raise InputError(f"bad text or offsets in {mention}")
 
 
 def squeezed(name: str) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ra_capnet_keras.card import ModelCard
 from ra_capnet_keras.data.records import Mention, Span
-from ra_capnet_keras.errors import InputError
+from ra_capnet_keras.data.words import refuse_invalid
 
 _INCHES_A_WORD, _INCHES_A_HEAD = 0.24, 0.12
 _LABEL_CHARACTERS = 20
@@ -34,7 +34,7 @@ class Explanation:
             np.asarray(outputs[name])[0] for name in ("valid", "scores", "attention", "token_spans")
         )
         if not valid:
-            raise InputError(f"bad text or offsets in {mention}")
+            refuse_invalid(mention)
         ranked = {card.relations[i]: float(scores[i]) for i in np.argsort(-scores, kind="stable")}
         spans, first_pieces = np.unique(token_spans, axis=0, return_index=True)
         return cls(

@@ -95,9 +95,7 @@ class Corpus:
             if matches or document.entities or (self.tagger and (allowance > 0 or not sample)):
                 allowance += 1 if matches or document.entities else -1
                 names = [(each.start, each.end) for each in (*matches, *(document.entities or ()))]
-                sentences = [
-                    Spacing(document.text, s) for s in split_sentences(document.text, names)
-                ]
+                sentences = list(self._sentences(document.text, names))
                 batch.append(_Part(document, offset, matches, sentences))
                 characters += len(document.text)
             elif self.tagger:
@@ -110,6 +108,13 @@ class Corpus:
     def worth_tagging(self, sentences: list[Spacing]) -> list[bool]:
         """Which of a document's sentences the NER reads."""
         return [True] * len(sentences)
+
+    def _sentences(self, text: str, names: list[Span]) -> Iterator[Spacing]:
+        for span in split_sentences(text, names):
+            if lacks_spaces((sentence := Spacing(text, span)).text):
+                self.skipped[f"sentences in {NO_SPACES}"] += 1
+            else:
+                yield sentence
 
     def _pieces(self, documents: Iterable[Document]) -> Iterator[tuple[int, Document]]:
         """A whole corpus in one file is cut between sentences, to bound the memory it takes."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from ra_capnet_keras.config import FeatureConfig
+from ra_capnet_keras.data.words import RUN_OF_WORDS
 from ra_capnet_keras.features.pieces import PieceTokenizer
 from ra_capnet_keras.features.tokens import tokenize
 from ra_capnet_keras.tensor_types import Tensor
@@ -58,12 +59,19 @@ def warn_of_lost_middles(count: int, config: FeatureConfig) -> None:
         )
 
 
+def _readable(texts: Tensor) -> Tensor:
+    """Whether each is UTF-8, and not what `words.lacks_spaces` refuses."""
+    decoded = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8", errors="ignore")
+    spaced = tf.strings.regex_replace(decoded, RUN_OF_WORDS.pattern, "")
+    kept, whole = (tf.strings.length(each, unit="UTF8_CHAR") for each in (spaced, decoded))
+    return (decoded == texts) & (2 * kept >= whole)
+
+
 def _locate_entities(texts: Tensor, spans: Tensor) -> Sentences:
     """An entity is all the tokens that its characters touch."""
     texts, text_of = tf.unique(texts)
-    decodable = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8", errors="ignore") == texts
     stand_in = tf.size(texts)
-    tokens = tokenize(tf.concat([tf.where(decodable, texts, ""), ["?"]], axis=0))
+    tokens = tokenize(tf.concat([tf.where(_readable(texts), texts, ""), ["?"]], axis=0))
 
     text_start = tf.gather(tokens.text_starts, text_of)[:, None]
     text_length = tf.gather(tokens.text_starts, text_of + 1)[:, None] - text_start

@@ -13,8 +13,8 @@ import tensorflow as tf
 
 from ra_capnet_keras.data.bags import Bag
 from ra_capnet_keras.data.records import Pair
+from ra_capnet_keras.data.words import refuse_invalid
 from ra_capnet_keras.digests import digest
-from ra_capnet_keras.errors import InputError
 from ra_capnet_keras.features.featurizer import (
     MENTION_SPECS,
     Features,
@@ -68,7 +68,7 @@ def encode_bags(bags: Iterable[Bag], featurizer: Featurizer) -> EncodedBags:
             mentions = [mention for bag in chunk for mention in bag.mentions]
             result = tf.nest.map_structure(np.asarray, featurize(*mention_tensors(mentions)))
             if not result.valid.all():
-                raise InputError(f"bad text or offsets in {mentions[result.valid.argmin()]}")
+                refuse_invalid(mentions[result.valid.argmin()])
             yield EncodedBags(
                 pairs=[bag.pair for bag in chunk],
                 labels=[bag.relations for bag in chunk],

@@ -12,6 +12,7 @@ import pytest
 from ra_capnet_keras import Bag, Document, InputError, KnowledgeBase, Mention, label, read_bags
 from ra_capnet_keras.data.bags import as_bags
 from ra_capnet_keras.data.files import MAX_LINE_CHARACTERS
+from ra_capnet_keras.data.words import lacks_spaces
 from tests.support import ATLAS, SAMPLE, write_jsonl
 
 CAPPED = """
@@ -114,3 +115,19 @@ def test_text_that_cannot_be_split_is_refused_or_counted(tmp_path):
     known = KnowledgeBase([("กรุงเทพมหานคร", "in", "ประเทศไทย")])
     coverage = label([Document("a", THAI)], kb=known, out=tmp_path / "out.jsonl", ner=None)
     assert "1 documents in Thai" in str(coverage)
+
+
+def test_one_such_sentence_does_not_spoil_a_documents_labels(tmp_path):
+    text = f"Acme bought Zeta, as the papers had long said that it would.\n\nAcme {THAI} Zeta"
+    out, known = tmp_path / "out.jsonl", KnowledgeBase([("Acme", "owns", "Zeta")])
+    assert "1 sentences in Thai" in str(label([Document("a", text)], kb=known, out=out, ner=None))
+    assert {mention.text[-6:] for bag in read_bags(out) for mention in bag.mentions} == {"would."}
+
+
+def test_the_model_marks_such_text_invalid_by_the_readers_rule(model):
+    texts = [f"a b {THAI}" + "x" * extra for extra in range(len(THAI) - 8, len(THAI))]
+    mentions = [Mention(text, (0, 1), (2, 3)) for text in texts]
+    valid = model.score(mentions).valid.tolist()
+    assert valid == [not lacks_spaces(text) for text in texts] == [False] * 4 + [True] * 4
+    with pytest.raises(InputError, match="without spaces"):
+        model.explain(mentions[0])
