@@ -27,7 +27,7 @@ def lines(separator, rows):
     ("name", "content"),
     [
         ("kb.csv", CLEAN),
-        ("kb.CSV.gz", gzip.compress(CLEAN.encode())),
+        ("kb.CSV.gz", gzip.compress(CLEAN.encode(), mtime=0)),
         ("kb.csv", CLEAN.replace(",b", ", b").replace(",r", ", r") + ",,\n" + CLEAN),
         ("kb.csv", "\ufeffOur facts, 2026;;\r\n;;\r\nHead;RELATION;Tail \r\n" + lines(";", ROWS)),
         (
