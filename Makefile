@@ -1,16 +1,19 @@
-PYTHON ?= python3
+PYTHON ?= $(file < .python-version)
 VENV := .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 AIRFLOW := $(VENV)/airflow/bin/airflow
 
-.PHONY: setup demo test test-faults test-orchestrators test-install test-mutations test-manual \
-	lint docs lock
+.PHONY: setup demo test test-long test-faults test-orchestrators test-install test-mutations \
+	test-manual lint docs lock
 
 setup: $(INSTALLED)
 
-$(INSTALLED): pyproject.toml requirements.lock
-	$(PYTHON) -m venv $(VENV)
+# Any python3 can install uv, which finds the Python that TFX needs, or else downloads it.
+$(INSTALLED): pyproject.toml requirements.lock .python-version
+	python3 -m venv --clear build/uv
+	build/uv/bin/pip install --quiet --constraint requirements.lock uv
+	build/uv/bin/uv venv --quiet --clear --seed --no-project --python $(PYTHON) $(VENV)
 	$(BIN)/pip install --quiet --constraint requirements.lock uv lief wheel
 	$(BIN)/python -m ra_capnet_cli.backport_wheels $(VENV)/wheels
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
@@ -23,6 +26,9 @@ demo: setup
 
 test: setup
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+
+test-long: setup
+	$(BIN)/python -m pytest -m long --numprocesses 2 --dist loadfile
 
 test-faults: setup
 	$(BIN)/python -m pytest -m faults
@@ -54,5 +60,5 @@ docs: setup
 	$(BIN)/mkdocs build --strict
 
 lock:
-	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal \
 		--no-header --no-annotate --quiet --output-file requirements.lock

@@ -1,7 +1,7 @@
 # The pipeline and the embedded server. From the repository's top:
 #   docker build -f deploy/Dockerfile -t ra-capnet .
 # Debian 13's glibc is new enough for TFX's wheels as they are.
-FROM python:3.11-slim-trixie
+FROM python:3.13-slim-trixie
 
 ENV NO_GCE_CHECK=true
 COPY requirements.lock /tmp/

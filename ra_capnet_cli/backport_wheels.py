@@ -18,13 +18,8 @@ from pathlib import Path
 
 PACKAGES = ("ml-metadata==1.21.0", "tensorflow-data-validation==1.21.0")
 OFFICIAL_PLATFORM = "manylinux_2_39_x86_64"
-# Both packages, for Python 3.11, 3.12 and 3.13.
 OFFICIAL_SHA256 = {
-    "ad35b9462ce1971d3ca1bc672c36abf2494a738410fa3ac3519131274ea5ae9b",
-    "e2b691386fe3419c250c48dbba3f8b29649ae00dc1ba448307aa0929fb815140",
     "ced1ded68b7c1a92227337450969476b2159cc647f33f7a7cc62cc074d192722",
-    "6c148be69ae20c02f58b696efb343c4bb3e923184963f8b793afd0066c8ced9f",
-    "e9bfef0ee8540458e35d9f6e69db2674afc20629ee872d2800ae93eddb8a3127",
     "182f6fe03684139b84cb25119ef27e4c034cb938c8b9795bc8821de6f9120b96",
 }
 OLDER_EQUIVALENT = {

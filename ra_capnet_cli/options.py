@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from ra_capnet_keras import DEFAULT_NAME
 from ra_capnet_keras.data.files import require_apart
@@ -12,7 +12,7 @@ from ra_capnet_keras.presets import PRESETS
 if TYPE_CHECKING:
     from ra_capnet_keras.config import Config
 
-Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+type Commands = argparse._SubParsersAction[argparse.ArgumentParser]
 
 
 def add_command(commands: Commands, name: str, summary: str) -> argparse.ArgumentParser:

@@ -5,9 +5,7 @@ import pickle
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Generic, Self, TypeVar
-
-T = TypeVar("T")
+from typing import Self
 
 
 @contextmanager
@@ -22,7 +20,7 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-class Spool(Generic[T]):
+class Spool[T]:
     """Keeps batches for a second pass, in a private temporary file once they pass 32 MB."""
 
     def __enter__(self) -> Self:

@@ -1,6 +1,6 @@
 """Aliases that say what an untyped framework value is."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
-Tensor: TypeAlias = Any
-Shape: TypeAlias = tuple[Any, ...]
+type Tensor = Any
+type Shape = tuple[Any, ...]

@@ -3,15 +3,12 @@
 import itertools
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from ra_capnet_keras.data.files import Lines, suffix_of
 from ra_capnet_keras.errors import InputError
-
-T = TypeVar("T")
-U = TypeVar("U")
 
 
 def peek(lines: Lines, count: int) -> tuple[list[str], Lines]:
@@ -57,7 +54,7 @@ class JsonItems:
                 break
         return {}
 
-    def read(self, kind: type[T], convert: Callable[[T, int], U]) -> Iterator[U]:
+    def read[T, U](self, kind: type[T], convert: Callable[[T, int], U]) -> Iterator[U]:
         """`convert` gets each item and its number, and may raise an `InputError`."""
         # Not strict, so that an offset exported as 3.0 or "3" is read as 3.
         decode = msgspec.json.Decoder(kind, strict=False).decode

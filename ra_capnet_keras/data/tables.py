@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ra_capnet_keras.data import workbooks
 from ra_capnet_keras.data.files import Lines, read_lines, suffix_of
@@ -14,7 +14,6 @@ from ra_capnet_keras.data.json_items import JsonItems, is_json, peek
 from ra_capnet_keras.data.words import squeezed
 from ra_capnet_keras.errors import InputError
 
-T = TypeVar("T")
 Row = dict[str, str]
 Places = dict[str, int]
 _Cells = Iterator[tuple[int, list[str]]]
@@ -65,7 +64,7 @@ class Columns:
         return [column for column in self.required if column not in places]
 
 
-def read_table(
+def read_table[T](
     path: Path, columns: Columns, convert: Callable[[Row, int], T], lines: Lines | None = None
 ) -> Iterator[T]:
     """`convert` gets each row's cells by column, and its line; it may raise an `InputError`."""
@@ -93,7 +92,7 @@ def tidied(row: Row, needed: Iterable[str]) -> Row:
     return cells
 
 
-def _from_json(columns: Columns, convert: Callable[[Row, int], T]) -> Callable[[Any, int], T]:
+def _from_json[T](columns: Columns, convert: Callable[[Row, int], T]) -> Callable[[Any, int], T]:
     places_of: dict[tuple[str, ...], Places] = {}
 
     def from_json(item: dict[str, Any], number: int) -> T:

@@ -27,7 +27,8 @@ def read_sheets(path: Path) -> Iterator[list[list[Any]]]:
             file.seek(0)
             workbook = CalamineWorkbook.from_filelike(file)
         for name in workbook.sheet_names:
-            yield workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+            yield sheet.to_python(skip_empty_area=False)
     # zipfile raises the last two for a damaged entry's flags and name.
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, UnicodeError) as error:
         raise InputError(f"{path}: cannot be read as a workbook: {error}") from error

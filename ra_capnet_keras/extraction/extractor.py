@@ -143,7 +143,7 @@ class Extractor:
         return Scored(sentences, rows, np.array(pairs, np.int64), scores)
 
     def _facts(self, gathered: Iterator[Gathered], skipped: Counter[str]) -> Iterator[Fact]:
-        while bags := list(itertools.islice(gathered, _PAIRS_A_POOLING)):
+        for bags in itertools.batched(gathered, _PAIRS_A_POOLING, strict=False):
             pooled = pool_past_chance([bag.scores for bag in bags], self.card.pooling)
             for row, column in np.argwhere(pooled > self.thresholds).tolist():
                 fact = self._fact(bags[row], column, float(pooled[row, column]))

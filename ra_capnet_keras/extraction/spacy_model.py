@@ -6,14 +6,11 @@ import itertools
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 
 from ra_capnet_keras.errors import InputError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _ITEMS_A_TASK = 128
 # A worker takes seconds to start, and 300 MB.
@@ -48,7 +45,7 @@ class SpacyModel:
         self.model = str(model)
         self._items = 0
 
-    def map(
+    def map[Item, Result](
         self, task: Callable[[Any, Sequence[Item]], list[Result]], items: Sequence[Item]
     ) -> list[Result]:
         """`task` gets the loaded model and some of the items. It returns no spaCy objects."""
@@ -62,7 +59,7 @@ class SpacyModel:
         return list(itertools.chain(*done))
 
 
-def _run(model: str, task: Callable[[Any, Any], list[Result]], items: Any) -> list[Result]:
+def _run[Result](model: str, task: Callable[[Any, Any], list[Result]], items: Any) -> list[Result]:
     # Outside a zone spaCy keeps every word that it has ever met. Threads cannot share one.
     with _ONE_AT_A_TIME, (nlp := _load(model)).memory_zone():
         return task(nlp, items)

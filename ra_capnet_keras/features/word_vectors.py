@@ -88,7 +88,7 @@ def _distinct_sentences(bags: Iterable[Bag], config: FeatureConfig) -> Iterator[
 
     seen: set[int] = set()
     mentions = (mention for bag in bags for mention in bag.mentions)
-    while chunk := list(itertools.islice(mentions, _MENTIONS_A_CALL)):
+    for chunk in itertools.batched(mentions, _MENTIONS_A_CALL, strict=False):
         for encoded in spaced_sentences(*mention_tensors(chunk)[:2]).numpy():
             sentence = encoded.decode()
             if (key := stable_hash(sentence)) not in seen:

@@ -32,8 +32,7 @@ def were_seen(bags: Sequence[Bag], trained_on: np.ndarray) -> np.ndarray:
 
 def new_pairs(bags: Iterable[Bag], trained_on: np.ndarray) -> list[Bag]:
     """A sample of those that a model has not seen: mostly the newest day's, whatever the window."""
-    bags = iter(bags)
-    chunks = iter(lambda: list(itertools.islice(bags, _BAGS_A_LOOKUP)), [])
+    chunks = itertools.batched(bags, _BAGS_A_LOOKUP, strict=False)
     new = (bag for c in chunks for bag in itertools.compress(c, ~were_seen(c, trained_on)))
     return heapq.nsmallest(_MOST_PAIRS, new, key=lambda bag: stable_hash(*bag.pair))
 

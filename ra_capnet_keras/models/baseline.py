@@ -6,6 +6,7 @@ from keras import ops
 from ra_capnet_keras import layers
 from ra_capnet_keras.layers.bag_pooling import SMALLEST_PROBABILITY, attend_selectively
 from ra_capnet_keras.layers.piecewise_cnn import PIECES
+from ra_capnet_keras.layers.summed_blstm import both_directions
 from ra_capnet_keras.models.relation_model import RelationModel, built
 from ra_capnet_keras.tensor_types import Tensor
 
@@ -25,7 +26,7 @@ class Baseline(RelationModel):
             self.attention_heads = PIECES
         else:
             gru = keras.layers.GRU(width, return_sequences=True, use_cudnn=self.use_cudnn)
-            self.bgru = built(keras.layers.Bidirectional(gru, merge_mode="sum"), None, input_dim)
+            self.bgru = built(both_directions(gru), None, input_dim)
             self.attention = built(layers.WordAttention(), None, width)
             self.attention_heads = 1
         self.classifier = built(

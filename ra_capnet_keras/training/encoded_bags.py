@@ -63,8 +63,8 @@ class EncodedBags:
 def encode_bags(bags: Iterable[Bag], featurizer: Featurizer) -> EncodedBags:
     featurize = tf.function(featurizer.__call__, input_signature=MENTION_SPECS, autograph=False)
 
-    def pieces(bags: Iterator[Bag]) -> Iterator[EncodedBags]:
-        while chunk := list(itertools.islice(bags, _BAGS_A_CALL)):
+    def pieces() -> Iterator[EncodedBags]:
+        for chunk in itertools.batched(bags, _BAGS_A_CALL, strict=False):
             mentions = [mention for bag in chunk for mention in bag.mentions]
             result = tf.nest.map_structure(np.asarray, featurize(*mention_tensors(mentions)))
             if not result.valid.all():
@@ -78,7 +78,7 @@ def encode_bags(bags: Iterable[Bag], featurizer: Featurizer) -> EncodedBags:
                 sources=[bag.source for bag in chunk],
             )
 
-    return concatenate(pieces(iter(bags)))
+    return concatenate(pieces())
 
 
 def concatenate(pieces: Iterable[EncodedBags]) -> EncodedBags:

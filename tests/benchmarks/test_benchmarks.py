@@ -34,6 +34,7 @@ def test_both_sides_get_the_same_records(keep_types, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_the_benchmark_runs_on_any_native_data(tmp_path):
     (tmp_path / "vectors.txt").write_text("capital 1 0 0 0 0 0 0 0\ncity 0 1 0 0 0 0 0 0\n")
     options = ["--data", SAMPLE, "--vectors", tmp_path / "vectors.txt", "--out", tmp_path]
@@ -43,6 +44,7 @@ def test_the_benchmark_runs_on_any_native_data(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_the_scoring_benchmark_runs(model_folder):
     options = ["--model", model_folder, "--data", SAMPLE / "test.jsonl"]
     command = [sys.executable, "-m", "benchmarks.scoring", *options]

@@ -159,6 +159,7 @@ def test_pipeline_py_is_pipeline_run():
     assert "usage: ra-capnet pipeline run" in in_a_process("pipeline.py", "--help").stdout
 
 
+@pytest.mark.long
 def test_the_demo_ends_with_the_right_facts_over_grpc():
     run = in_a_process("examples/demo.py")
     assert run.returncode == 0, run.stderr

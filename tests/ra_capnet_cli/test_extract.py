@@ -70,9 +70,10 @@ def test_the_spacy_component(model, model_folder):
         assert as_json(nlp(doc.text)._.facts) == expected
 
 
-def test_the_readme_goes_from_documents_to_facts(tmp_path):
-    readme = (REPOSITORY / "README.md").read_text()
-    (steps,) = re.findall(r"```sh\nsource \S+\n(ra-capnet label .*?)```", readme, re.DOTALL)
+@pytest.mark.long
+def test_the_manuals_first_page_goes_from_documents_to_facts(tmp_path):
+    page = (REPOSITORY / "docs" / "index.md").read_text()
+    (steps,) = re.findall(r"(ra-capnet label .*?)ra-capnet bootstrap", page, re.DOTALL)
     (tmp_path / "examples").symlink_to(REPOSITORY / "examples")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "text": True}

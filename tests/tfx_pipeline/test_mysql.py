@@ -41,6 +41,7 @@ def url(tmp_path):
             process.terminate()
 
 
+@pytest.mark.long
 def test_a_root_keeps_its_metadata_on_mariadb(url, run, tmp_path, monkeypatch, capsys):
     root = tmp_path / "root"
     assert run(root, SAMPLE, "--metadata", url)[0] == 1

@@ -99,6 +99,7 @@ def test_a_worse_model_is_refused_until_it_is_accepted(root, run):
     assert found["versions"][0]["validation"] == result["validation"]
 
 
+@pytest.mark.long
 def test_an_accepted_new_relation_is_pushed_past_a_broken_version(root, run, tmp_path):
     (root / "serving" / "ra_capnet" / "2").mkdir()
     for split in ("train", "val"):
@@ -135,6 +136,7 @@ def test_a_model_trained_on_shuffled_labels_is_refused(run, tmp_path):
     assert not (tmp_path / "root" / "serving").exists()
 
 
+@pytest.mark.long
 def test_with_every_id_changed_only_pairs_that_neither_model_saw_count(root, run, tmp_path):
     records = read_jsonl(SAMPLE / "train.jsonl") + read_jsonl(SAMPLE / "val.jsonl")
     for record in records:
@@ -185,6 +187,7 @@ def test_several_beam_workers_give_the_same_examples_with_a_huge_bag(tmp_path):
     assert Census.load(outputs["ExampleGen", "census"]).profile().pairs == len(training)
 
 
+@pytest.mark.long
 def test_documents_are_labelled_and_a_correction_relabels_them(command, config, tmp_path):
     (review := tmp_path / "review.csv").write_text("verdict,head,relation,tail\n")
     options = ["--text", ATLAS / "corpus.jsonl", "--kb", ATLAS / "kb.csv", "--corrections", review]
@@ -206,6 +209,7 @@ def test_documents_are_labelled_and_a_correction_relabels_them(command, config, 
     assert (result["labelling"]["relations"]["capital_of"]["found"], cached) == (found - 1, False)
 
 
+@pytest.mark.long
 def test_documents_and_label_words_alone_give_a_pushed_model(command, config, tmp_path):
     documents = deals("{0} said it acquired {1}.", count=120)
     text = write_jsonl(tmp_path / "news.jsonl", [{"id": d.id, "text": d.text} for d in documents])

@@ -3,13 +3,10 @@
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import TypeVar
 
 from ra_capnet_keras.data.records import Mention, Pair, Record, Span
 from ra_capnet_keras.data.words import Words
 from ra_capnet_keras.errors import InputError
-
-K = TypeVar("K", bound=Hashable)
 
 NAME_NOT_FOUND = "pairs with a name that is not in its sentence"
 MAX_ENTITIES = 1000
@@ -70,7 +67,7 @@ def own_pair(number: object, mention: Mention) -> Pair:
     return f"{key}/head", f"{key}/tail"
 
 
-def every_pair(
+def every_pair[K: Hashable](
     entities: Iterable[K], facts: Iterable[tuple[K, str | None, K]]
 ) -> Iterator[tuple[K, str | None, K]]:
     """The facts, and no relation for the other ordered pairs: these formats list only facts."""

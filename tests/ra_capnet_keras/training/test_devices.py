@@ -56,6 +56,7 @@ print(json.dumps({
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_two_devices_learn_what_one_does_and_the_model_opens_on_one(tmp_path):
     command = [sys.executable, "-c", ON_TWO_DEVICES, tmp_path]
     run = subprocess.run(command, capture_output=True, text=True, cwd=REPOSITORY)

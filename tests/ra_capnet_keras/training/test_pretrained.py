@@ -140,6 +140,7 @@ def test_stored_vectors_are_the_encoders_even_after_a_kill(encoder, featurizer, 
         assert_allclose(table(places)[ids > 0], encoder(ids)[ids > 0], atol=5e-3)
 
 
+@pytest.mark.long
 def test_the_pipeline_pushes_a_model_that_stands_alone(pushed):
     assert pushed["outcome"] == "pushed"
     model = load_model(pushed["serving_path"])
@@ -163,6 +164,7 @@ pickle.dump(model.run("serving_default", pickle.load(sys.stdin.buffer)), sys.std
 """
 
 
+@pytest.mark.long
 def test_a_new_process_serves_it_from_raw_text(pushed):
     batch, folder = [*MENTIONS, *INVALID_MENTIONS], pushed["serving_path"]
     run = subprocess.run(
@@ -179,12 +181,14 @@ def test_a_new_process_serves_it_from_raw_text(pushed):
     assert model.score([]).scores.shape == (0, 3)
 
 
+@pytest.mark.long
 def test_without_the_extra_the_error_names_it(pushed, monkeypatch):
     monkeypatch.setitem(sys.modules, "keras_hub", None)
     with pytest.raises(InputError, match=r"^a pretrained encoder needs keras_hub.*\[pretrained\]"):
         load_model(pushed["serving_path"])
 
 
+@pytest.mark.long
 def test_a_warm_start_brings_its_encoder_along(pushed, tmp_path):
     old = load_model(pushed["serving_path"])
     config = old.config.changed(training={"max_steps": 1, "learning_rate": 1e-9})

@@ -75,6 +75,7 @@ train(SAMPLE / "train.jsonl", out=sys.argv[1], config=small_config(epochs=5, see
 """
 
 
+@pytest.mark.long
 def test_a_killed_run_resumes_to_the_same_model(tmp_path, caplog, monkeypatch):
     out, config = tmp_path / "resumed", small_config(epochs=5, seed=3)
     killed = subprocess.run([sys.executable, "-c", KILLED_RUN, out], cwd=SAMPLE.parents[1])
@@ -99,6 +100,7 @@ def test_a_killed_run_resumes_to_the_same_model(tmp_path, caplog, monkeypatch):
     assert set(load_trained_on(out).tolist()) == digests
 
 
+@pytest.mark.long
 def test_renaming_a_relation_makes_another_model(tmp_path):
     bags, config = read_bags(TRAIN), small_config(epochs=1)
     renamed = [bag._replace(relations=tuple(r.upper() for r in bag.relations)) for bag in bags]
