@@ -5,6 +5,9 @@ import logging
 import time
 from typing import Any
 
+import tfx_pipeline.quiet  # noqa: F401
+
+# isort: split
 from ml_metadata.errors import StatusError
 from ml_metadata.proto.metadata_store_pb2 import Execution
 from tfx.dsl.compiler import compiler, constants

@@ -87,6 +87,9 @@ def test_following_a_page(page, request, tmp_path, monkeypatch):
                 ran += 1
             for line in lines(localised(code)) if language == "sh" else ():
                 words = shlex.split(line)
+                if words[1:3] == ["pipeline", "accept"]:
+                    worse = "ra-capnet pipeline run --data data --root root --epochs 1"
+                    assert subprocess.run(worse.split()).returncode == 3
                 if words[0] == "cd":
                     os.chdir(words[1])
                 elif words[:2] == ["ra-capnet", "serve"]:

@@ -149,6 +149,19 @@ def test_the_python_api_prints_no_framework_noise(model_folder, monkeypatch):
     assert (run.returncode, run.stderr) == (0, "")
 
 
+@pytest.mark.long
+def test_run_pipeline_prints_no_framework_noise(tmp_path, monkeypatch):
+    monkeypatch.delenv("TF_CPP_MIN_LOG_LEVEL", raising=False)
+    script = (
+        "from ra_capnet_keras import load_config; from tfx_pipeline import PipelineSpec;"
+        "from tfx_pipeline.local_runner import run_pipeline;"
+        "config = load_config('quick', training={'epochs': 1});"
+        f"run_pipeline(PipelineSpec.check(data='{SAMPLE}', root='{tmp_path}', config=config))"
+    )
+    run = in_a_process("-c", script)
+    assert (run.returncode, run.stderr) == (0, "")
+
+
 def test_output_is_utf_8_in_any_locale(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     data = write_jsonl(tmp_path / "a.jsonl", [read_jsonl(TEST)[0] | {"relation": "né_à"}])
