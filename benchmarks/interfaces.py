@@ -29,6 +29,7 @@ from ra_capnet_keras.markdown import markdown_table
 
 _TINY_RECORDS = 500
 _MENTIONS_A_REQUEST = 2048
+_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 _TRAINING = "--epochs 1 --vectors {vectors}"
 # Those that score all use one model, so that only their input differs.
 _COMMANDS = {
@@ -79,14 +80,13 @@ def write_inputs(records: list[Record], folder: Path) -> None:
 
 
 def over_rest(address: str, mentions: list[Mention]) -> None:
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     for start in range(0, len(mentions), _MENTIONS_A_REQUEST):
         instances = [
             {"text": m.text, "spans": [*m.head, *m.tail], "types": [m.head_type, m.tail_type]}
             for m in mentions[start : start + _MENTIONS_A_REQUEST]
         ]
         body = json.dumps({"instances": instances}).encode()
-        with direct.open(f"http://{address}/v1/models/ra_capnet:predict", body) as answer:
+        with _DIRECT.open(f"http://{address}/v1/models/ra_capnet:predict", body) as answer:
             json.load(answer)
 
 
