@@ -7,7 +7,7 @@ import pytest
 from ra_capnet_keras.card import ModelCard, Pooling
 from ra_capnet_keras.config import GateConfig
 from ra_capnet_keras.evaluation.ranking import Gold
-from ra_capnet_keras.gates.quality import BASELINE, BEST, CANDIDATE, judge
+from ra_capnet_keras.gates.quality import BASELINE, BEST, CANDIDATE, check_floor, judge
 from ra_capnet_keras.gates.resampling import Scored, compare
 
 SHARES = {"a": 0.15, "b": 0.1, "c": 0.02}
@@ -50,6 +50,10 @@ class World:
     def failures(self, *models, **options):
         return {c.name: c for c in self.judge(*models, **options).checks if not c.passed}
 
+    def refusal(self, name, *models):
+        assert name in (failed := self.failures(*models))
+        return failed[name]
+
 
 @pytest.fixture
 def world():
@@ -73,8 +77,14 @@ def test_the_floor_is_the_auc_of_guessing_and_a_margin(world):
     assert figures["needed"] == pytest.approx(figures["auc"] + 0.05)
 
 
+@pytest.mark.parametrize(("auc", "passed"), [(0.24, False), (0.26, True)])
+def test_a_good_f1_does_not_excuse_an_auc_under_the_floor(auc, passed):
+    figures = {"auc": auc, "guessing_auc": 0.2, "micro_f1": 0.9, "guessing_f1": 0.3}
+    assert check_floor(figures, GateConfig()).passed is passed
+
+
 def test_a_worse_model_is_called_worse(world):
-    check = world.failures(world.model(skill=2.1), world.model())["no_regression"]
+    check = world.refusal("no_regression", world.model(skill=2.1), world.model())
     assert check.acceptable
     assert "is worse" in check.advice
 
@@ -134,7 +144,7 @@ def test_little_data_lets_no_worse_model_through():
 def test_a_refusal_says_how_many_facts_would_settle_it():
     world = World(pairs=80)
     candidate, served = world.model(skill=20), world.model(skill=19)
-    advice = world.failures(candidate, served)["no_regression"].advice
+    advice = world.refusal("no_regression", candidate, served).advice
     facts = int(re.search(r"would settle it: about (\d+)", advice)[1])
     world = World(pairs=4 * facts)
     assert not world.failures(world.model(skill=20), world.model(skill=19))
