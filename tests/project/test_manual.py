@@ -88,7 +88,9 @@ def test_following_a_page(page, request, tmp_path, monkeypatch):
             for line in lines(localised(code)) if language == "sh" else ():
                 words = shlex.split(line)
                 if words[1:3] == ["pipeline", "accept"]:
+                    Path("no_floor.yaml").write_text("gate: {min_auc_over_guessing: -1}")
                     worse = "ra-capnet pipeline run --data data --root root --epochs 1"
+                    worse += " --config no_floor.yaml"
                     assert subprocess.run(worse.split()).returncode == 3
                 if words[0] == "cd":
                     os.chdir(words[1])
