@@ -51,7 +51,8 @@ class World:
         return {c.name: c for c in self.judge(*models, **options).checks if not c.passed}
 
     def refusal(self, name, *models):
-        assert name in (failed := self.failures(*models))
+        failed = self.failures(*models)
+        assert name in failed
         return failed[name]
 
 
