@@ -131,6 +131,7 @@ def test_stopping_finishes_what_is_under_way(stalled):
     assert not any(call.exception() for call in (*stalled.running, queued, stopped))
 
 
+@pytest.mark.long
 def test_ten_swaps_under_load_lose_no_request(model_folder, folder):
     with server_process(folder) as server:
         with traffic(server.address, MENTIONS[:4], clients=4) as seen:

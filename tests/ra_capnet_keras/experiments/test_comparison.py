@@ -23,6 +23,7 @@ def test_a_table_gives_the_mean_and_spread():
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_compare_resumes_and_reports_what_evaluate_does(tmp_path, capsys, monkeypatch):
     (tmp_path / "config.yaml").write_text(yaml.dump({"model": SMALL_MODEL}))
     out, trained, train = tmp_path / "out", [], comparison.train

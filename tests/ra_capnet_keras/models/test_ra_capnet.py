@@ -164,6 +164,7 @@ print(json.dumps(report))
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_it_trains_on_jax_without_tensorflow():
     run = subprocess.run(
         [sys.executable, "-c", ON_JAX],

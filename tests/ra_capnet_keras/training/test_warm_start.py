@@ -43,6 +43,7 @@ def test_rows_follow_words_and_relations_follow_names(model, model_folder, tmp_p
 
 
 @pytest.mark.parametrize("preset", ["pcnn", "sigmoid"])
+@pytest.mark.long
 def test_other_heads_are_inherited_whole(preset, tmp_path):
     options = {"data": SAMPLE / "val.jsonl", "val": SAMPLE / "val.jsonl"}
     old = train(out=tmp_path / "old", config=small_config(preset, epochs=1), **options)
