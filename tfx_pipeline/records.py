@@ -50,7 +50,7 @@ class Note(msgspec.Struct, frozen=True):
     def now(cls, reason: str) -> Self:
         try:
             user = getpass.getuser()
-        except (KeyError, OSError):  # A container's user may have no name.
+        except OSError:  # A container's user may have no name.
             user = "unknown"
         return cls(user, datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"), reason)
 
